@@ -1,1 +1,7 @@
 //! The operator as a library.
+
+pub mod api;
+pub mod cli;
+pub mod config;
+pub mod document;
+pub mod operator;

@@ -1,0 +1,228 @@
+//! Rules that span fields, and limits on fields that predate this operator.
+//!
+//! Each is written once, and yields both the CRD's CEL and the offline check. They refuse a new object or an edited
+//! spec, but never an update that leaves the spec alone: an object stored under older CRDs must still take a status
+//! and lose its finalizer, also on API servers without validation ratcheting. That is why the limits here are not
+//! `maxItems` and `maxLength`.
+
+use serde_json::{Value, json};
+
+use super::field_error::{FieldError, Invalid};
+use super::valid::{RESERVED_TAG_KEYS, RESERVED_TAG_PREFIXES};
+
+/// Where a VpcEndpoint's spec is in a VpcEndpoint.
+pub const ENDPOINT_SPEC: &str = "spec";
+/// Where a VpcEndpoint's spec is in a VpcEndpointTemplate.
+pub const TEMPLATE_SPEC: &str = "spec.template.spec";
+
+/// A statement about a spec. Paths are dotted, and a missing field makes it false.
+enum Claim {
+    /// The string or list has more than this many characters or entries.
+    Over(String, usize),
+    Equals(String, Value),
+    Present(String),
+    Not(Box<Claim>),
+    All(Vec<Claim>),
+    Any(Vec<Claim>),
+}
+
+pub struct Rule {
+    /// The field to blame, relative to the spec.
+    pub field: String,
+    pub refusal: Invalid,
+    broken_when: Claim,
+}
+
+fn set(path: &str) -> Claim {
+    Claim::Over(path.to_owned(), 0)
+}
+
+fn is(path: &str, value: impl Into<Value>) -> Claim {
+    Claim::Equals(path.to_owned(), value.into())
+}
+
+fn not(claim: Claim) -> Claim {
+    Claim::Not(Box::new(claim))
+}
+
+fn any(claims: impl Into<Vec<Claim>>) -> Claim {
+    Claim::Any(claims.into())
+}
+
+fn rule(field: &str, problem: &str, cure: &str, broken_when_all: impl Into<Vec<Claim>>) -> Rule {
+    Rule {
+        field: field.to_owned(),
+        refusal: Invalid::new(problem, cure),
+        broken_when: Claim::All(broken_when_all.into()),
+    }
+}
+
+fn zone(field: &str) -> String {
+    format!("customDns.route53PrivateHostedZone.{field}")
+}
+
+/// Every rule for a VpcEndpoint's spec.
+pub fn rules() -> Vec<Rule> {
+    endpoint_rules().into_iter().chain(dns_rules()).chain(limits()).collect()
+}
+
+fn endpoint_rules() -> Vec<Rule> {
+    let discovers = || is("vpc.autoDiscoverSubnets", true);
+    let services = ["serviceName", "serviceNameRef.name", "serviceNameRef.valueFrom.awsEndpointServiceRef.name"];
+    let records = |family| is("dnsOptions.dnsRecordIpType", family);
+    let addresses = |family| is("ipAddressType", family);
+    let unsuited = any([
+        records("dualstack"),
+        Claim::All(vec![records("ipv6"), not(addresses("ipv6"))]),
+        Claim::All(vec![records("ipv4"), addresses("ipv6")]),
+    ]);
+    vec![
+        rule("serviceName", "no service is named", "set serviceName or serviceNameRef", [not(any(services.map(set)))]),
+        rule("region", "excludes vpc.autoDiscoverSubnets", "give vpc.subnetIds", [set("region"), discovers()]),
+        rule("vpc.tags", "needs vpc.autoDiscoverSubnets", "set that to true", [set("vpc.tags"), not(discovers())]),
+        rule("vpc.ids", "needs vpc.autoDiscoverSubnets", "set that to true", [set("vpc.ids"), not(discovers())]),
+        rule("vpc.ids", "excludes vpc.subnetIds", "remove one of them", [set("vpc.ids"), set("vpc.subnetIds")]),
+        rule(
+            "dnsOptions.dnsRecordIpType",
+            "needs addresses that the endpoint lacks",
+            "set ipAddressType to the same family, or to dualstack",
+            [unsuited, not(addresses("dualstack"))],
+        ),
+    ]
+}
+
+fn dns_rules() -> Vec<Rule> {
+    let (hostname, service, outputs) =
+        (zone("record.hostname"), zone("record.externalNameService.name"), "customDns.externalDns.outputs");
+    let discovers = || is(&zone("autoDiscoverPrivateHostedZone"), true);
+    let named = || any([set(&zone("domainName")), Claim::Present(zone("domainNameRef"))]);
+    let selected = || any([discovers(), set(&zone("id")), named()]);
+    let apex_cname = [is(&hostname, "@"), not(is(&zone("record.type"), "Alias"))];
+    vec![
+        rule(
+            "region",
+            "excludes autoDiscoverPrivateHostedZone",
+            "give the zone's id or name",
+            [set("region"), discovers()],
+        ),
+        rule(&zone("id"), "excludes domainName and domainNameRef", "remove one of them", [set(&zone("id")), named()]),
+        rule(
+            &service,
+            "a Service needs a name to point at",
+            "set record.hostname",
+            [set(&service), not(set(&hostname))],
+        ),
+        rule(&hostname, "a CNAME cannot be at the zone's apex", "set record.type to Alias", apex_cname),
+        rule(
+            outputs,
+            "excludes route53PrivateHostedZone",
+            "remove one of them",
+            [set(outputs), any([selected(), set(&hostname)])],
+        ),
+        rule(
+            "customDns.multiclusterDNS",
+            "has nowhere to be published",
+            "select a zone in route53PrivateHostedZone, or add externalDns.outputs",
+            [set("customDns.multiclusterDNS.clusterSetZone"), not(any([selected(), set(outputs)]))],
+        ),
+    ]
+}
+
+fn limits() -> impl Iterator<Item = Rule> {
+    let limit = |field: &str, most: usize, unit: &str| {
+        rule(field, &format!("has more than {most} {unit}"), "shorten it", [Claim::Over(field.to_owned(), most)])
+    };
+    [
+        limit("securityGroup.ingressRules", 500, "rules"),
+        limit("securityGroup.egressRules", 500, "rules"),
+        limit("vpc.subnetIds", 64, "subnets"),
+        limit("vpc.ids", 200, "VPCs"),
+        limit("vpc.tags", 50, "tags"),
+        limit("vpc.subnetTags", 50, "tags"),
+        limit(&zone("associatedVpcs"), 300, "VPCs"),
+        limit("serviceName", 255, "characters"),
+        limit(&zone("domainName"), 254, "characters"),
+        limit(&zone("record.hostname"), 253, "characters"),
+    ]
+    .into_iter()
+}
+
+/// What the API server would refuse in a new `object` whose VpcEndpoint spec is at `spec_path`.
+pub fn refusals(object: &Value, spec_path: &str) -> Vec<FieldError> {
+    let Some(spec) = lookup(object, spec_path) else { return Vec::new() };
+    let broken = rules().into_iter().filter(|rule| rule.broken_when.holds(spec));
+    broken.map(|rule| rule.refusal.at(format!("{spec_path}.{}", rule.field))).collect()
+}
+
+/// `x-kubernetes-validations` for the root of a kind whose VpcEndpoint spec is at `spec_path`.
+///
+/// Every stored object has a status, if only the default, and no new one does. So the first of each pair judges
+/// creations; the second names `oldSelf`, and so judges only updates.
+pub fn root_validations(spec_path: &str) -> Vec<Value> {
+    let exemptions = ["has(self.status)", "self.spec == oldSelf.spec"];
+    let pair = |rule: Rule| {
+        exemptions.map(|exempt| {
+            json!({
+                "rule": format!("!{} || {exempt}", rule.broken_when.cel(&format!("self.{spec_path}"))),
+                "message": rule.refusal.to_string(),
+                "fieldPath": format!(".{spec_path}.{}", rule.field),
+            })
+        })
+    };
+    rules().into_iter().flat_map(pair).collect()
+}
+
+/// `x-kubernetes-validations` for `spec.tags`.
+pub fn tag_key_validations() -> Value {
+    let prefixes = RESERVED_TAG_PREFIXES.map(|prefix| format!(" && !key.startsWith('{prefix}')")).concat();
+    json!([
+        {
+            "rule": format!("self.all(key, !(key in {RESERVED_TAG_KEYS:?}){prefixes})"),
+            "message": "has a key that AWS or the operator sets; use another key",
+        },
+        {
+            "rule": "self.all(key, size(key) > 0 && size(key) <= 127)",
+            "message": "has a key that does not fit in an AWS tag; use 1 to 127 characters",
+        },
+    ])
+}
+
+fn lookup<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
+    path.split('.').try_fold(value, |value, key| value.get(key)).filter(|value| !value.is_null())
+}
+
+impl Claim {
+    fn holds(&self, spec: &Value) -> bool {
+        match self {
+            Self::Over(path, most) => match lookup(spec, path) {
+                Some(Value::String(text)) => text.chars().count() > *most,
+                Some(Value::Array(entries)) => entries.len() > *most,
+                _ => false,
+            },
+            Self::Equals(path, value) => lookup(spec, path) == Some(value),
+            Self::Present(path) => lookup(spec, path).is_some(),
+            Self::Not(claim) => !claim.holds(spec),
+            Self::All(claims) => claims.iter().all(|claim| claim.holds(spec)),
+            Self::Any(claims) => claims.iter().any(|claim| claim.holds(spec)),
+        }
+    }
+
+    /// The claim as one parenthesised CEL expression about `spec`.
+    fn cel(&self, spec: &str) -> String {
+        let present = |path: &str| {
+            let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
+            ends.map(|end| format!("has({spec}.{})", &path[..end])).collect::<Vec<_>>().join(" && ")
+        };
+        let joined =
+            |claims: &[Claim], operator| claims.iter().map(|claim| claim.cel(spec)).collect::<Vec<_>>().join(operator);
+        match self {
+            Self::Over(path, most) => format!("({} && size({spec}.{path}) > {most})", present(path)),
+            Self::Equals(path, value) => format!("({} && {spec}.{path} == {value})", present(path)),
+            Self::Present(path) => format!("({})", present(path)),
+            Self::Not(claim) => format!("(!{})", claim.cel(spec)),
+            Self::All(claims) if claims.len() == 1 => joined(claims, ""),
+            Self::All(claims) => format!("({})", joined(claims, " && ")),
+            Self::Any(claims) => format!("({})", joined(claims, " || ")),
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! The VpcEndpoint kind as it is stored. [`VpcEndpointSpec::validate`] gives the form that the operator works with.
+
+use std::collections::BTreeMap;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::admission;
+use super::custom_dns::CustomDns;
+use super::endpoint_status::VpcEndpointStatus;
+use super::unset::{boxed_if_set, is_unset};
+
+/// Keeps a VpcEndpoint until what it made in AWS is gone.
+pub const FINALIZER: &str = "vpcendpoint.avo.openshift.io/finalizer";
+/// Set to `"true"`, moves an existing endpoint to private DNS.
+pub const MIGRATE_DNS_ANNOTATION: &str = "avo.openshift.io/migrate-dns";
+
+/// The connection that is wanted. An empty string or list means unset.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "avo.openshift.io",
+    version = "v1alpha2",
+    kind = "VpcEndpoint",
+    namespaced,
+    shortname = "vpce",
+    status = "VpcEndpointStatus",
+    derive = "PartialEq",
+    derive = "Default",
+    doc = "A VpcEndpoint is an AWS PrivateLink connection: an interface endpoint, its security group and its DNS name.",
+    printcolumn(name = "Status", type_ = "string", json_path = ".status.status"),
+    printcolumn(name = "ID", type_ = "string", json_path = ".status.vpcEndpointId"),
+    printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
+    printcolumn(name = "DNS path", type_ = "string", json_path = ".status.dnsPath"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn = r#"{"name":"DNS name","type":"string","priority":1,"jsonPath":".status.dnsNames[0]"}"#,
+    printcolumn = r#"{"name":"Message","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Ready\")].message"}"#
+)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["securityGroup"]))]
+pub struct VpcEndpointSpec {
+    /// The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`.
+    /// Changing it replaces the endpoint.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub service_name: String,
+    /// Where to find the service's name when `serviceName` is unset.
+    #[serde(skip_serializing_if = "is_unset", deserialize_with = "boxed_if_set")]
+    pub service_name_ref: Option<Box<ServiceNameRef>>,
+    /// The service's region, when it differs from the endpoint's.
+    #[schemars(length(max = 64), pattern(r"^[A-Za-z0-9-]*$"))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub service_region: String,
+    /// Who may reach the endpoint.
+    #[schemars(transform = super::crds::without_default)]
+    pub security_group: SecurityGroup,
+    /// The VPC and subnets to put the endpoint in.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub vpc: Vpc,
+    /// The endpoint's region. Defaults to the cluster's. Excludes `vpc.autoDiscoverSubnets` and
+    /// `autoDiscoverPrivateHostedZone`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub region: String,
+    /// A Secret with the AWS credentials to use in place of the operator's: `role_arn`, or else `aws_access_key_id`
+    /// and `aws_secret_access_key`. Its namespace must be one that the config's `secretNamespaces` allows.
+    #[serde(skip_serializing_if = "is_unset", deserialize_with = "boxed_if_set")]
+    pub aws_credential_override_ref: Option<Box<SecretReference>>,
+    /// An IAM role to assume for this object. It must match the config's `allowedRoleArns`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub assume_role_arn: String,
+    /// Let AWS publish the service's own DNS name in the VPC, and ignore `customDns`. Takes effect only if the config's
+    /// `enablePrivateDns` is also true when the first endpoint is created. To move an existing endpoint, add the
+    /// annotation `avo.openshift.io/migrate-dns: "true"`.
+    #[schemars(extend("default" = false))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub enable_private_dns: bool,
+    /// Names to publish for the endpoint when it does not use private DNS.
+    #[serde(skip_serializing_if = "is_unset", deserialize_with = "boxed_if_set")]
+    pub custom_dns: Option<Box<CustomDns>>,
+    /// The endpoint policy, as JSON. Defaults to full access.
+    #[schemars(length(max = 20480))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub policy_document: String,
+    /// The endpoint's address family. AWS's default is `ipv4`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub ip_address_type: Option<IpAddressType>,
+    /// How AWS answers for the endpoint's names.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub dns_options: DnsOptions,
+    /// Tags for everything that the operator creates for this object. The operator's own keys (`Name`,
+    /// `red-hat-managed`, `kubernetes.io/aws-vpce-operator`, `kubernetes.io/cluster/*`, `avo.openshift.io/*`) and
+    /// `aws:*` are refused.
+    #[schemars(extend(
+        "maxProperties" = 40,
+        "additionalProperties" = {"type": "string", "maxLength": 256},
+        "x-kubernetes-validations" = admission::tag_key_validations()
+    ))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub tags: BTreeMap<String, String>,
+    /// Make no change in AWS until this is false again. Deleting the object still cleans up.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub suspend: bool,
+    /// `Delete`, the default, removes what the operator made when the object is deleted. `Retain` leaves it in AWS,
+    /// tagged so that it can be adopted.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub deletion_policy: Option<DeletionPolicy>,
+    /// Manage this existing endpoint in place of creating one. It must carry the tag
+    /// `avo.openshift.io/adoptable=true`, and be for the same service and VPC.
+    #[schemars(length(max = 64), pattern(r"^(vpce-[0-9a-z-]+)?$"))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub adopt_vpc_endpoint_id: String,
+}
+
+/// A service name, given or read from another object.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ServiceNameRef {
+    /// The service's name.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub name: String,
+    /// The object to read the name from, when `name` is unset.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub value_from: ServiceNameSource,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ServiceNameSource {
+    /// A HyperShift AWSEndpointService in this namespace, whose `status.endpointServiceName` is used.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub aws_endpoint_service_ref: NamedObject,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["name"]))]
+pub struct NamedObject {
+    /// The object's name.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+pub struct SecretReference {
+    /// The Secret's name.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub name: String,
+    /// The Secret's namespace. Defaults to this object's.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub namespace: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SecurityGroup {
+    /// Traffic that may reach the endpoint.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub ingress_rules: Vec<SecurityGroupRule>,
+    /// Traffic that may leave the endpoint. AWS's default rule, which allows all, stays.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub egress_rules: Vec<SecurityGroupRule>,
+    /// Rules without a CIDR apply to the VPC's CIDR blocks, not to the cluster's node security groups.
+    #[schemars(extend("default" = false))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub use_vpc_cidr: bool,
+    /// Existing security groups to attach beside the operator's own. They are never edited.
+    #[schemars(length(max = 15), inner(length(max = 64), pattern(r"^sg-[0-9a-z-]+$")))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub additional_ids: Vec<String>,
+    /// While this endpoint holds a name that other clusters in the VPC resolve too, let their nodes in on the ports
+    /// that both allow. Defaults to true.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub admit_peers: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SecurityGroupRule {
+    /// `tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub protocol: String,
+    /// The first port of the range. For ICMP, the type, or -1 for all.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub from_port: i32,
+    /// The last port of the range. For ICMP, the code, or -1 for all.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub to_port: i32,
+    /// The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
+    #[schemars(extend("format" = "cidr"))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub cidr_ip: String,
+    /// The IPv6 block that the rule applies to. With `cidrIp` too, the rule applies to both.
+    #[schemars(length(max = 64), pattern(r"^([0-9A-Fa-f.]*:[0-9A-Fa-f:.]*/[0-9]{1,3})?$"))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub cidr_ipv6: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Vpc {
+    /// Use the cluster's private subnets, one in each zone that the service supports.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub auto_discover_subnets: bool,
+    /// The subnets to use, at most one in each zone, when `autoDiscoverSubnets` is false.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub subnet_ids: Vec<String>,
+    /// Discover only subnets that have all of these tags.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub subnet_tags: Vec<TagFilter>,
+    /// A pool of VPCs. The one with the fewest endpoints is chosen, once. Needs `autoDiscoverSubnets`, and excludes
+    /// `subnetIds`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub ids: Vec<String>,
+    /// A pool of VPCs, as those that have all of these tags. Wins over `ids`. Needs `autoDiscoverSubnets`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub tags: Vec<TagFilter>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct TagFilter {
+    /// The tag's key.
+    pub key: String,
+    /// The tag's value, matched literally. Empty matches any value.
+    #[serde(default)]
+    #[schemars(transform = super::crds::without_default)]
+    pub value: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DnsOptions {
+    /// The address records that AWS publishes. It must suit `ipAddressType`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub dns_record_ip_type: Option<DnsRecordIpType>,
+    /// Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint. Only services that
+    /// also have gateway endpoints support it.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub private_dns_only_for_inbound_resolver_endpoint: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum IpAddressType {
+    Ipv4,
+    Dualstack,
+    Ipv6,
+}
+
+impl IpAddressType {
+    /// AWS's word for it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ipv4 => "ipv4",
+            Self::Dualstack => "dualstack",
+            Self::Ipv6 => "ipv6",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum DnsRecordIpType {
+    Ipv4,
+    Dualstack,
+    Ipv6,
+    ServiceDefined,
+}
+
+impl DnsRecordIpType {
+    /// AWS's word for it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ipv4 => "ipv4",
+            Self::Dualstack => "dualstack",
+            Self::Ipv6 => "ipv6",
+            Self::ServiceDefined => "service-defined",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, Default)]
+pub enum DeletionPolicy {
+    #[default]
+    Delete,
+    Retain,
+}

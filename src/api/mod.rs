@@ -1,0 +1,28 @@
+//! The kinds, their validation and their status. Nothing here does I/O.
+
+#![allow(clippy::duplicated_attributes, reason = "printer columns share their types")]
+
+pub mod acceptance;
+pub mod admission;
+pub mod conditions;
+pub mod crds;
+pub mod custom_dns;
+pub mod endpoint;
+pub mod endpoint_status;
+mod endpoint_v1alpha1;
+pub mod field_error;
+pub mod template;
+mod unset;
+pub mod valid;
+pub mod values;
+
+pub use acceptance::{VpcEndpointAcceptance, VpcEndpointAcceptanceSpec, VpcEndpointAcceptanceStatus};
+pub use endpoint::{VpcEndpoint, VpcEndpointSpec};
+pub use endpoint_status::{DnsPath, VpcEndpointStatus};
+pub use field_error::FieldError;
+pub use template::{VpcEndpointTemplate, VpcEndpointTemplateSpec, VpcEndpointTemplateStatus};
+
+/// The API group of all three kinds.
+pub const GROUP: &str = "avo.openshift.io";
+/// The operator's name as field manager and as the source of Events.
+pub const OPERATOR_NAME: &str = "aws-vpce-operator";

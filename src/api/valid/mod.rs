@@ -1,0 +1,185 @@
+//! A VpcEndpoint's spec, checked and normalised.
+//!
+//! Where two fields compete, the documented precedence decides rather than an error, even if admission refuses the
+//! pair: objects stored before a rule existed must keep working.
+
+mod dns;
+mod network;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+pub use dns::{Association, Dns, Multicluster, Output, Route53, ZoneSelector};
+pub use network::{Firewall, Rule, Subnets, VpcPool};
+
+pub use super::custom_dns::{AddressSource, RecordPolicy, RecordType};
+pub use super::endpoint::{DeletionPolicy, DnsOptions, DnsRecordIpType, IpAddressType, TagFilter};
+use super::endpoint::{SecretReference, VpcEndpointSpec};
+use super::field_error::{FieldError, Findings, Invalid};
+use super::values::identifiers;
+
+/// Tag keys that only the operator sets.
+pub const RESERVED_TAG_KEYS: [&str; 3] = ["Name", "red-hat-managed", "kubernetes.io/aws-vpce-operator"];
+/// Starts of tag keys that only AWS or the operator sets.
+pub const RESERVED_TAG_PREFIXES: [&str; 3] = ["aws:", "kubernetes.io/cluster/", "avo.openshift.io/"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValidSpec {
+    pub access: Access,
+    pub service: ServiceSource,
+    pub service_region: Option<String>,
+    pub subnets: Subnets,
+    pub firewall: Firewall,
+    pub enable_private_dns: bool,
+    /// Errors here matter only off the private DNS path, where `customDns` is used.
+    pub dns: Result<Dns, Vec<FieldError>>,
+    /// Always a JSON object.
+    pub policy: Option<serde_json::Value>,
+    pub ip_address_type: Option<IpAddressType>,
+    pub dns_options: DnsOptions,
+    pub tags: BTreeMap<String, String>,
+    pub suspend: bool,
+    pub deletion_policy: DeletionPolicy,
+    pub adopt_endpoint_id: Option<String>,
+}
+
+/// As whom and where to call AWS: the part of a spec that cleanup needs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Access {
+    pub region: Option<String>,
+    pub credentials: Option<SecretRef>,
+    pub assume_role_arn: Option<String>,
+    /// The cluster id is the `infraID` of the HostedControlPlane in the object's namespace.
+    pub hosted_control_plane: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SecretRef {
+    pub name: String,
+    /// `None` is the object's namespace.
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ServiceSource {
+    Name(String),
+    /// The name of an AWSEndpointService in the object's namespace.
+    AwsEndpointService(String),
+}
+
+impl VpcEndpointSpec {
+    /// Checks and normalises the spec. Errors in `customDns` are in [`ValidSpec::dns`].
+    pub fn validate(&self) -> Result<ValidSpec, Vec<FieldError>> {
+        let mut findings = Findings::default();
+        let found = &mut findings;
+        found.keep("spec.dnsOptions.dnsRecordIpType", check_record_family(self));
+        let valid = service(self, found).map(|service| ValidSpec {
+            access: access(self, found),
+            service,
+            service_region: found.optional("spec.serviceRegion", &self.service_region, identifiers::region),
+            subnets: network::subnets(&self.vpc, found),
+            firewall: network::firewall(&self.security_group, found),
+            enable_private_dns: self.enable_private_dns,
+            dns: self.custom_dns.as_deref().map_or(Ok(Dns::None), dns::validate),
+            policy: found.optional("spec.policyDocument", &self.policy_document, policy),
+            ip_address_type: self.ip_address_type,
+            dns_options: self.dns_options,
+            tags: tags(&self.tags, found),
+            suspend: self.suspend,
+            deletion_policy: self.deletion_policy.unwrap_or_default(),
+            adopt_endpoint_id: found.optional("spec.adoptVpcEndpointId", &self.adopt_vpc_endpoint_id, |id| {
+                identifiers::resource_id("vpce", id)
+            }),
+        });
+        findings.finish(valid)
+    }
+
+    /// Checks only what cleanup needs, so that a mistake elsewhere cannot block a deletion.
+    pub fn access(&self) -> Result<Access, Vec<FieldError>> {
+        let mut findings = Findings::default();
+        let access = access(self, &mut findings);
+        findings.finish(Some(access))
+    }
+}
+
+/// Whether a user's tag with this key would override one of AWS's or ours.
+pub fn is_reserved_tag(key: &str) -> bool {
+    RESERVED_TAG_KEYS.contains(&key)
+        || RESERVED_TAG_PREFIXES.iter().any(|prefix| key.to_ascii_lowercase().starts_with(prefix))
+}
+
+fn access(spec: &VpcEndpointSpec, found: &mut Findings) -> Access {
+    let domain_name_ref =
+        spec.custom_dns.as_ref().and_then(|dns| dns.route53_private_hosted_zone.domain_name_ref.as_ref());
+    let credentials = spec.aws_credential_override_ref.as_deref();
+    Access {
+        region: found.optional("spec.region", &spec.region, identifiers::region),
+        credentials: credentials.and_then(|secret| secret_ref("spec.awsCredentialOverrideRef", secret, found)),
+        assume_role_arn: found.optional("spec.assumeRoleArn", &spec.assume_role_arn, identifiers::role_arn),
+        hosted_control_plane: domain_name_ref.is_some_and(|name| name.value_from.hosted_control_plane_ref.is_some()),
+    }
+}
+
+fn secret_ref(field: &str, secret: &SecretReference, found: &mut Findings) -> Option<SecretRef> {
+    let namespace = found.optional(format_args!("{field}.namespace"), &secret.namespace, identifiers::label);
+    let name = found.keep(format_args!("{field}.name"), identifiers::object_name(&secret.name))?;
+    Some(SecretRef { name, namespace })
+}
+
+fn service(spec: &VpcEndpointSpec, found: &mut Findings) -> Option<ServiceSource> {
+    let reference = spec.service_name_ref.as_deref().cloned().unwrap_or_default();
+    let object = &reference.value_from.aws_endpoint_service_ref.name;
+    let named = |name| identifiers::service_name(name).map(ServiceSource::Name);
+    if is_set(&spec.service_name) {
+        found.keep("spec.serviceName", named(&spec.service_name))
+    } else if is_set(&reference.name) {
+        found.keep("spec.serviceNameRef.name", named(&reference.name))
+    } else if is_set(object) {
+        let source = identifiers::object_name(object).map(ServiceSource::AwsEndpointService);
+        found.keep("spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name", source)
+    } else {
+        found.keep("spec.serviceName", Err(Invalid::new("no service is named", "set serviceName or serviceNameRef")))
+    }
+}
+
+fn check_record_family(spec: &VpcEndpointSpec) -> Result<(), Invalid> {
+    let addresses = spec.ip_address_type.unwrap_or(IpAddressType::Ipv4);
+    match (spec.dns_options.dns_record_ip_type, addresses) {
+        (None | Some(DnsRecordIpType::ServiceDefined), _)
+        | (_, IpAddressType::Dualstack)
+        | (Some(DnsRecordIpType::Ipv4), IpAddressType::Ipv4)
+        | (Some(DnsRecordIpType::Ipv6), IpAddressType::Ipv6) => Ok(()),
+        (Some(records), _) => Err(Invalid::new(
+            format!("{} records need addresses that an {} endpoint lacks", records.as_str(), addresses.as_str()),
+            "set spec.ipAddressType to the same family, or to dualstack",
+        )),
+    }
+}
+
+fn policy(text: &str) -> Result<serde_json::Value, Invalid> {
+    let cure = "write an IAM policy as a JSON object";
+    match serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}')) {
+        Ok(policy) if policy.is_object() => Ok(policy),
+        Ok(_) => Err(Invalid::new("is not a JSON object", cure)),
+        Err(error) => Err(Invalid::new(format!("is not JSON ({error})"), cure)),
+    }
+}
+
+fn tags(tags: &BTreeMap<String, String>, found: &mut Findings) -> BTreeMap<String, String> {
+    for (key, value) in tags {
+        if is_reserved_tag(key) {
+            found.add("spec.tags", Invalid::value(key, "is a key that AWS or the operator sets", "use another key"));
+        } else if !is_set(key) || key.chars().count() > 127 || value.chars().count() > 256 {
+            let cure = "use a key of 1 to 127 characters and a value of at most 256";
+            found.add("spec.tags", Invalid::value(key, "does not fit in an AWS tag", cure));
+        } else if key.chars().chain(value.chars()).any(char::is_control) {
+            found.add("spec.tags", Invalid::value(key, "holds a line break or other control character", "remove it"));
+        }
+    }
+    tags.clone()
+}
+
+fn is_set(text: &str) -> bool {
+    !text.trim().is_empty()
+}

@@ -1,0 +1,101 @@
+//! Where the endpoint goes and who may reach it.
+
+use std::collections::BTreeSet;
+
+use ipnet::IpNet;
+
+use crate::api::endpoint::{SecurityGroup, SecurityGroupRule, TagFilter, Vpc};
+use crate::api::field_error::{Findings, Invalid};
+use crate::api::values::{Ports, identifiers};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Subnets {
+    /// Neither `subnetIds` nor `autoDiscoverSubnets`, as in objects that were written as v1alpha1.
+    Unspecified,
+    /// Not empty, in the order given.
+    Given(Vec<String>),
+    Discover {
+        vpcs: VpcPool,
+        subnet_tags: Vec<TagFilter>,
+    },
+}
+
+/// The VPCs to discover subnets in. The lists are not empty.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum VpcPool {
+    /// The VPC of the cluster's own subnets.
+    Cluster,
+    Ids(Vec<String>),
+    Tagged(Vec<TagFilter>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Firewall {
+    pub ingress: BTreeSet<Rule>,
+    pub egress: BTreeSet<Rule>,
+    pub use_vpc_cidr: bool,
+    pub additional_group_ids: Vec<String>,
+    pub admit_peers: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Rule {
+    pub ports: Ports,
+    /// `None` is the VPC's blocks with `use_vpc_cidr`, else the node groups.
+    pub cidr: Option<IpNet>,
+}
+
+pub(super) fn subnets(vpc: &Vpc, found: &mut Findings) -> Subnets {
+    if !vpc.auto_discover_subnets {
+        let ids = found.list("spec.vpc.subnetIds", &vpc.subnet_ids, |id| identifiers::resource_id("subnet", id));
+        return if ids.is_empty() { Subnets::Unspecified } else { Subnets::Given(ids) };
+    }
+    let vpcs = if vpc.tags.is_empty() {
+        let ids = found.list("spec.vpc.ids", &vpc.ids, |id| identifiers::resource_id("vpc", id));
+        if ids.is_empty() { VpcPool::Cluster } else { VpcPool::Ids(ids) }
+    } else {
+        VpcPool::Tagged(tag_filters("spec.vpc.tags", &vpc.tags, found))
+    };
+    Subnets::Discover { vpcs, subnet_tags: tag_filters("spec.vpc.subnetTags", &vpc.subnet_tags, found) }
+}
+
+fn tag_filters(field: &str, filters: &[TagFilter], found: &mut Findings) -> Vec<TagFilter> {
+    for (index, _) in filters.iter().enumerate().filter(|(_, filter)| filter.key.is_empty()) {
+        found.add(format_args!("{field}[{index}].key"), Invalid::new("is empty", "name a tag, or remove the entry"));
+    }
+    filters.to_vec()
+}
+
+pub(super) fn firewall(group: &SecurityGroup, found: &mut Findings) -> Firewall {
+    let group_id = |id: &str| identifiers::resource_id("sg", id);
+    Firewall {
+        ingress: rules("spec.securityGroup.ingressRules", &group.ingress_rules, found),
+        egress: rules("spec.securityGroup.egressRules", &group.egress_rules, found),
+        use_vpc_cidr: group.use_vpc_cidr,
+        additional_group_ids: found.list("spec.securityGroup.additionalIds", &group.additional_ids, group_id),
+        admit_peers: group.admit_peers.unwrap_or(true),
+    }
+}
+
+fn rules(list: &str, written: &[SecurityGroupRule], found: &mut Findings) -> BTreeSet<Rule> {
+    let mut rules = BTreeSet::new();
+    for (index, rule) in written.iter().enumerate() {
+        let ipv4 = found.optional(format_args!("{list}[{index}].cidrIp"), &rule.cidr_ip, |text| block(text, false));
+        let ipv6 = found.optional(format_args!("{list}[{index}].cidrIpv6"), &rule.cidr_ipv6, |text| block(text, true));
+        let ports = found.keep(format_args!("{list}[{index}].protocol"), rule.protocol.parse()).and_then(|protocol| {
+            found.keep(format_args!("{list}[{index}]"), Ports::new(protocol, rule.from_port, rule.to_port))
+        });
+        if let Some(ports) = ports {
+            rules.extend([ipv4.or(ipv6), ipv6.or(ipv4)].map(|cidr| Rule { ports, cidr }));
+        }
+    }
+    rules
+}
+
+fn block(text: &str, want_ipv6: bool) -> Result<IpNet, Invalid> {
+    match identifiers::cidr(text)? {
+        IpNet::V4(_) if want_ipv6 => Err(Invalid::value(text, "is an IPv4 block", "put it in cidrIp")),
+        IpNet::V6(_) if !want_ipv6 => Err(Invalid::value(text, "is an IPv6 block", "put it in cidrIpv6")),
+        block => Ok(block),
+    }
+}

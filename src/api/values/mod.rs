@@ -1,0 +1,9 @@
+//! Values in the one form that AWS reads them back in, so that what a person typed compares equal to what AWS returns.
+
+mod dns_name;
+pub mod identifiers;
+mod ports;
+
+pub use dns_name::{DnsName, Hostname};
+pub use identifiers::ZoneId;
+pub use ports::{Ports, Protocol};

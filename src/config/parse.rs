@@ -1,0 +1,154 @@
+//! From the text of an AvoConfig to checked settings.
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use super::settings::{Config, LeaderElection};
+use crate::api::field_error::{FieldError, Findings, Invalid, quoted};
+use crate::api::values::identifiers;
+use crate::document::{self, Diagnostic, Document, Limits, Severity, Strictness};
+
+const API_VERSION: &str = "avo.openshift.io/v1alpha1";
+const KIND: &str = "AvoConfig";
+
+pub const LIMITS: Limits = Limits { bytes: 256 * 1024, depth: 16, aliases: 100, nodes: 10_000 };
+
+/// A config, unless `diagnostics` holds an error.
+#[derive(Clone, Debug)]
+pub struct Parsed {
+    pub config: Option<Config>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Reads the contents of `avo_config.yaml`.
+pub fn parse(bytes: &[u8]) -> Parsed {
+    let refused = |diagnostic| Parsed { config: None, diagnostics: vec![diagnostic] };
+    let mut documents = match document::parse(bytes, LIMITS) {
+        Ok(documents) => documents.into_iter(),
+        Err(diagnostic) => return refused(diagnostic),
+    };
+    match (documents.next(), documents.next()) {
+        (Some(only), None) => from_document(only),
+        // A file is empty for a moment while it is rewritten, and the defaults would be a guess.
+        (None, _) => refused(Diagnostic::at_line(1, Invalid::new("the config is empty", header_cure()))),
+        (_, Some(second)) => {
+            refused(Diagnostic::at_line(second.line_of(""), Invalid::new("a second document starts here", "keep one")))
+        }
+    }
+}
+
+pub fn from_document(mut document: Document) -> Parsed {
+    if let Err(error) = check_header(&document) {
+        return Parsed { config: None, diagnostics: vec![document.locate(Severity::Error, error)] };
+    }
+    let mut diagnostics = document.conform(&schema(), Strictness::Config);
+    let mut config = None;
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        match document.deserialize().map(normalise) {
+            Ok(Ok(checked)) => config = Some(checked),
+            Ok(Err(errors)) => {
+                diagnostics.extend(errors.into_iter().map(|error| document.locate(Severity::Error, error)))
+            }
+            Err(diagnostic) => diagnostics.push(diagnostic),
+        }
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.line);
+    Parsed { config, diagnostics }
+}
+
+/// The OpenAPI schema of an AvoConfig.
+pub fn schema() -> Value {
+    let settings = SchemaSettings::openapi3().with(|settings| settings.inline_subschemas = true);
+    let mut schema = settings.into_generator().into_root_schema_for::<Config>().to_value();
+    crate::api::crds::tidy(&mut schema);
+    for (key, value) in [("apiVersion", API_VERSION), ("kind", KIND)] {
+        schema["properties"][key] = json!({ "type": "string", "description": format!("Always `{value}`.") });
+    }
+    schema["required"] = json!(["apiVersion", "kind"]);
+    schema
+}
+
+fn header_cure() -> String {
+    format!("start it with `apiVersion: {API_VERSION}` and `kind: {KIND}`")
+}
+
+fn check_header(document: &Document) -> Result<(), FieldError> {
+    for (key, wanted) in [("kind", KIND), ("apiVersion", API_VERSION)] {
+        let problem = match document.text(key) {
+            found if found == wanted => continue,
+            "" => "is missing".to_owned(),
+            found => format!("is {}, not {wanted}", quoted(found)),
+        };
+        return Err(Invalid::new(problem, header_cure()).at(key));
+    }
+    Ok(())
+}
+
+fn normalise(mut config: Config) -> Result<Config, Vec<FieldError>> {
+    let mut findings = Findings::default();
+    let found = &mut findings;
+    normalise_option("cacheNamespace", &mut config.cache_namespace, identifiers::label, found);
+    normalise_option("clusterId", &mut config.cluster_id, cluster_id, found);
+    normalise_option("region", &mut config.region, identifiers::region, found);
+    let group_id = |id: &str| identifiers::resource_id("sg", id);
+    config.node_security_group_ids = found.list("nodeSecurityGroupIds", &config.node_security_group_ids, group_id);
+    config.secret_namespaces = found.list("secretNamespaces", &config.secret_namespaces, identifiers::label);
+    config.allowed_role_arns = found.list("allowedRoleArns", &config.allowed_role_arns, role_pattern);
+    config.txt_prefix = found.optional("txtPrefix", &config.txt_prefix, txt_prefix).unwrap_or_default();
+    let replacement = found.keep("txtWildcardReplacement", wildcard_replacement(&config.txt_wildcard_replacement));
+    config.txt_wildcard_replacement = replacement.unwrap_or_default();
+    for (index, endpoint) in config.service_endpoints.iter().enumerate() {
+        if config.service_endpoints[..index].iter().any(|earlier| earlier.service == endpoint.service) {
+            found.add(format_args!("serviceEndpoints[{index}].name"), Invalid::new("is listed twice", "keep one"));
+        }
+    }
+    normalise_election(&mut config.leader_election, found);
+    findings.finish(Some(config))
+}
+
+fn normalise_option(
+    field: &str,
+    value: &mut Option<String>,
+    parse: fn(&str) -> Result<String, Invalid>,
+    found: &mut Findings,
+) {
+    *value = value.take().and_then(|text| found.optional(field, &text, parse));
+}
+
+fn normalise_election(election: &mut LeaderElection, found: &mut Findings) {
+    let name = found.keep("leaderElection.resourceName", identifiers::object_name(&election.resource_name));
+    election.resource_name = name.unwrap_or_default();
+    normalise_option("leaderElection.resourceNamespace", &mut election.resource_namespace, identifiers::label, found);
+    if !(election.retry_period < election.renew_deadline && election.renew_deadline < election.lease_duration) {
+        let cure = "keep retryPeriod below renewDeadline, and renewDeadline below leaseDuration";
+        found.add("leaderElection", Invalid::new("its periods could let two replicas act at once", cure));
+    }
+}
+
+fn cluster_id(text: &str) -> Result<String, Invalid> {
+    let id = text.trim();
+    let invalid = || Invalid::value(text, "is not a cluster id", "use at most 100 letters, digits, -, _ and .");
+    identifiers::made_of(id, 100, "-_.").then(|| id.to_owned()).ok_or_else(invalid)
+}
+
+fn role_pattern(text: &str) -> Result<String, Invalid> {
+    let pattern = text.trim();
+    let invalid =
+        || Invalid::value(text, "can match no role", "write one such as arn:aws:iam::111122223333:role/vpce-*");
+    (pattern.starts_with("arn:") || pattern.starts_with('*')).then(|| pattern.to_owned()).ok_or_else(invalid)
+}
+
+fn txt_prefix(text: &str) -> Result<String, Invalid> {
+    let prefix = text.trim().to_ascii_lowercase();
+    let fits = identifiers::made_of(&prefix, 50, "-_.") && !prefix.starts_with('.') && !prefix.contains("..");
+    let invalid = || {
+        Invalid::value(text, "cannot start a DNS name", "use at most 50 letters, digits, -, _ and inner or final dots")
+    };
+    fits.then_some(prefix).ok_or_else(invalid)
+}
+
+fn wildcard_replacement(text: &str) -> Result<String, Invalid> {
+    let label = text.trim().to_ascii_lowercase();
+    let invalid = || Invalid::value(text, "is not a DNS label", "use at most 50 letters, digits, - and _");
+    identifiers::made_of(&label, 50, "-_").then_some(label).ok_or_else(invalid)
+}

@@ -1,0 +1,176 @@
+//! Checks a value against the part of OpenAPI that our own schemas use.
+
+use std::collections::HashMap;
+
+use regex::Regex;
+use serde_json::{Map, Value};
+
+use super::{Severity, child_path};
+use crate::api::conditions::shortened;
+use crate::api::field_error::{FieldError, Invalid};
+use crate::api::values::identifiers;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    /// As the API server: an unknown field is an error, and types must match.
+    Manifest,
+    /// An unknown key is a warning, `"true"` and `"5"` mean what they say, and an empty string is unset.
+    Config,
+}
+
+/// The known word that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = shortened(word, 100).to_lowercase();
+    let scored = known.into_iter().map(|candidate| {
+        let lower = candidate.to_lowercase();
+        (strsim::normalized_damerau_levenshtein(&word, &lower).max(strsim::sorensen_dice(&word, &lower)), candidate)
+    });
+    scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+pub(super) fn conform(value: &mut Value, schema: &Value, strictness: Strictness) -> Vec<(Severity, FieldError)> {
+    let mut walk = Walk { strictness, findings: Vec::new(), patterns: HashMap::new() };
+    walk.value("", value, schema);
+    walk.findings
+}
+
+struct Walk<'s> {
+    strictness: Strictness,
+    findings: Vec<(Severity, FieldError)>,
+    patterns: HashMap<&'s str, Option<Regex>>,
+}
+
+impl<'s> Walk<'s> {
+    fn refuse(&mut self, path: &str, invalid: Invalid) {
+        self.findings.push((Severity::Error, invalid.at(path)));
+    }
+
+    fn value(&mut self, path: &str, value: &mut Value, schema: &'s Value) {
+        let Some(wanted) = schema["type"].as_str() else { return };
+        if let Some(meant) = self.meant(value, wanted) {
+            *value = meant;
+        }
+        if let Err(invalid) = check_type(value, wanted).and_then(|()| check_bounds(value, schema)) {
+            return self.refuse(path, invalid);
+        }
+        match value {
+            Value::Object(fields) => self.object(path, fields, schema),
+            Value::Array(entries) => {
+                for (index, entry) in entries.iter_mut().enumerate() {
+                    self.value(&format!("{path}[{index}]"), entry, &schema["items"]);
+                }
+            }
+            Value::String(text) => self.string(path, text, schema),
+            _ => {}
+        }
+    }
+
+    /// The value in the wanted type, where it can mean nothing else.
+    fn meant(&self, value: &Value, wanted: &str) -> Option<Value> {
+        match (value, wanted) {
+            (Value::Number(number), "integer") if number.is_f64() => number
+                .as_f64()
+                .filter(|float| float.fract() == 0.0 && float.abs() < 1e15)
+                .map(|whole| (whole as i64).into()),
+            (Value::String(text), "boolean" | "integer" | "number") if self.strictness == Strictness::Config => {
+                serde_json::from_str(&text.to_ascii_lowercase()).ok().filter(|meant| check_type(meant, wanted).is_ok())
+            }
+            _ => None,
+        }
+    }
+
+    fn object(&mut self, path: &str, fields: &mut Map<String, Value>, schema: &'s Value) {
+        let lenient = self.strictness == Strictness::Config;
+        let known = schema["properties"].as_object();
+        fields.retain(|key, value| {
+            let field = child_path(path, &shortened(key, 100));
+            match known.map_or(Some(&schema["additionalProperties"]), |known| known.get(key)) {
+                Some(_) if value.is_null() || (lenient && value == "") => return false,
+                Some(schema) => self.value(&field, value, schema),
+                None => {
+                    let severity = if lenient { Severity::Warning } else { Severity::Error };
+                    self.findings.push((severity, unknown_field(key, schema).at(field)));
+                    return false;
+                }
+            }
+            true
+        });
+        let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        for missing in required.filter(|key| !fields.contains_key(*key)) {
+            self.refuse(&child_path(path, missing), Invalid::new("is missing", "add it"));
+        }
+    }
+
+    fn string(&mut self, path: &str, text: &str, schema: &'s Value) {
+        if let Some(allowed) = schema["enum"].as_array().filter(|allowed| !allowed.iter().any(|word| word == text)) {
+            let words: Vec<_> = allowed.iter().filter_map(Value::as_str).collect();
+            self.refuse(path, Invalid::value(text, "is not allowed", format!("use {}", words.join(" or "))));
+        }
+        if let Some(pattern) = schema["pattern"].as_str() {
+            let regex = self.patterns.entry(pattern).or_insert_with(|| Regex::new(pattern).ok());
+            if regex.as_ref().is_some_and(|regex| !regex.is_match(text)) {
+                self.refuse(path, Invalid::value(text, "is malformed", format!("make it match {pattern}")));
+            }
+        }
+        if schema["format"] == "cidr" {
+            let spaced = || Invalid::value(text, "has spaces around it", "remove them");
+            let refusal = identifiers::cidr(text).err().or_else(|| (text != text.trim()).then(spaced));
+            self.findings.extend(refusal.map(|invalid| (Severity::Error, invalid.at(path))));
+        }
+    }
+}
+
+fn unknown_field(key: &str, schema: &Value) -> Invalid {
+    let known = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    let cure = match nearest(key, known) {
+        Some(known) => format!("did you mean `{known}`?"),
+        None => "remove it, or check its indentation".to_owned(),
+    };
+    Invalid::new("is not a known field", cure)
+}
+
+fn check_type(value: &Value, wanted: &str) -> Result<(), Invalid> {
+    let cure = match (wanted, value) {
+        ("object", Value::Object(_))
+        | ("array", Value::Array(_))
+        | ("string", Value::String(_))
+        | ("boolean", Value::Bool(_))
+        | ("number", Value::Number(_)) => return Ok(()),
+        ("integer", Value::Number(number)) if !number.is_f64() => return Ok(()),
+        ("object", _) => "write a mapping of keys to values",
+        ("array", _) => "write a list",
+        ("string", _) => "write a string, in quotes if it looks like anything else",
+        ("boolean", _) => "write true or false, without quotes",
+        ("integer", _) => "write a whole number, without quotes",
+        _ => "write a number",
+    };
+    Err(match value {
+        Value::String(text) => Invalid::value(text, "is a string", cure),
+        Value::Object(_) => Invalid::new("is a mapping", cure),
+        Value::Array(_) => Invalid::new("is a list", cure),
+        Value::Null => Invalid::new("is empty", cure),
+        Value::Bool(_) => Invalid::new(format!("is read as the boolean {value}"), cure),
+        Value::Number(_) => Invalid::new(format!("is read as the number {value}"), cure),
+    })
+}
+
+fn check_bounds(value: &Value, schema: &Value) -> Result<(), Invalid> {
+    let (size, keyword, unit) = match value {
+        Value::String(text) => (text.chars().count(), "maxLength", "characters"),
+        Value::Array(entries) => (entries.len(), "maxItems", "entries"),
+        Value::Object(fields) => (fields.len(), "maxProperties", "entries"),
+        _ => return value.as_f64().map_or(Ok(()), |number| check_range(number, schema)),
+    };
+    match schema[keyword].as_u64() {
+        Some(most) if size as u64 > most => Err(Invalid::new(format!("has more than {most} {unit}"), "shorten it")),
+        _ => Ok(()),
+    }
+}
+
+fn check_range(number: f64, schema: &Value) -> Result<(), Invalid> {
+    match (schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
+        (Some(least), _) if number < least => Err(Invalid::new("is too small", format!("use at least {least}"))),
+        (_, Some(most)) if number > most => Err(Invalid::new("is too large", format!("use at most {most}"))),
+        _ => Ok(()),
+    }
+}

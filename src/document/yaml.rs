@@ -1,0 +1,162 @@
+//! From bytes to documents that remember their lines.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
+use super::{Diagnostic, Document, child_path};
+use crate::api::conditions::shortened;
+use crate::api::field_error::Invalid;
+
+/// How much input is read before it is refused.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub bytes: usize,
+    pub depth: usize,
+    pub aliases: usize,
+    /// Scalars, lists and mappings, counted after aliases are expanded.
+    pub nodes: usize,
+}
+
+/// Reads enough of a file for [`parse`] to accept it or to say that it is too large.
+pub fn read_file(path: &Path, limits: Limits) -> io::Result<Vec<u8>> {
+    limits.read(std::fs::File::open(path)?)
+}
+
+impl Limits {
+    /// As [`read_file`], from any source.
+    pub fn read(self, source: impl Read) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        source.take(self.bytes as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+/// The documents in YAML or JSON text, without the empty ones.
+pub fn parse(bytes: &[u8], limits: Limits) -> Result<Vec<Document>, Diagnostic> {
+    if bytes.len() > limits.bytes {
+        let problem = format!("the text is larger than {} KiB", limits.bytes / 1024);
+        return Err(Diagnostic::at_line(1, Invalid::new(problem, "shorten it")));
+    }
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: limits.depth,
+            max_aliases: limits.aliases,
+            max_nodes: limits.nodes,
+            max_events: limits.nodes * 2,
+            max_documents: limits.nodes,
+            max_total_scalar_bytes: limits.bytes * 4,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    let roots: Vec<Spanned<Node>> = serde_saphyr::from_str_multiple_with_options(&decode(bytes)?, options)
+        .map_err(|error| unreadable(&error, limits))?;
+    let documents = roots.into_iter().map(|root| {
+        let mut lines = BTreeMap::from([(String::new(), root.referenced.line())]);
+        Document { value: root.value.into_value("", &mut lines), lines }
+    });
+    Ok(documents.filter(|document| !document.value.is_null()).collect())
+}
+
+fn unreadable(error: &serde_saphyr::Error, limits: Limits) -> Diagnostic {
+    let line = error.location().map_or(1, |location| location.line().max(1));
+    let text = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    let invalid = if matches!(error, serde_saphyr::Error::Budget { .. }) || text.contains("too large or too complex") {
+        let Limits { depth, aliases, nodes, .. } = limits;
+        let cure = format!("keep within {depth} levels of nesting, {aliases} aliases and {nodes} values");
+        Invalid::new("the YAML is too complex", cure)
+    } else {
+        Invalid::new(format!("not valid YAML: {}", shortened(&text, 300)), "correct the syntax")
+    };
+    Diagnostic::at_line(line, invalid)
+}
+
+/// UTF-8, or the UTF-16 that Windows PowerShell writes, without the byte order mark.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Diagnostic> {
+    let undecodable = |line| Diagnostic::at_line(line, Invalid::new("the text is not UTF-8", "save it as UTF-8"));
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16(&units).map(Cow::Owned).map_err(|_| undecodable(1))
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => match std::str::from_utf8(bytes) {
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
+            Err(error) => Err(undecodable(bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count() as u64)),
+        },
+    }
+}
+
+enum Node {
+    Scalar(Value),
+    List(Vec<Spanned<Node>>),
+    Mapping(Vec<(Spanned<String>, Node)>),
+}
+
+impl Node {
+    fn into_value(self, path: &str, lines: &mut BTreeMap<String, u64>) -> Value {
+        let mut nested = |path: String, line, node: Node| {
+            let value = node.into_value(&path, lines);
+            lines.insert(path, line);
+            value
+        };
+        match self {
+            Self::Scalar(value) => value,
+            Self::List(entries) => (entries.into_iter().enumerate())
+                .map(|(index, entry)| nested(format!("{path}[{index}]"), entry.referenced.line(), entry.value))
+                .collect(),
+            Self::Mapping(entries) => (entries.into_iter())
+                .map(|(key, node)| {
+                    // A long key would otherwise be copied into the path of everything beneath it.
+                    let value = nested(child_path(path, &shortened(&key.value, 100)), key.referenced.line(), node);
+                    (key.value, value)
+                })
+                .collect(),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
+    }
+}
+
+struct NodeVisitor;
+
+macro_rules! visit_scalars {
+    ($($method:ident($type:ty)),*) => {
+        $(fn $method<E>(self, value: $type) -> Result<Node, E> {
+            Ok(Node::Scalar(value.into()))
+        })*
+    };
+}
+
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a YAML value")
+    }
+
+    visit_scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Scalar(Value::Null))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut mapping: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| mapping.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Mapping)
+    }
+}

@@ -1,0 +1,72 @@
+//! The connection to Kubernetes.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use kube::Client;
+use kube::client::ClientBuilder;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use tower::BoxError;
+use tower::util::MapFutureLayer;
+
+const DEFAULT_NAMESPACE: &str = "openshift-aws-vpce-operator";
+const SERVICE_ACCOUNT_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Until a response starts. A watch's starts at once.
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
+/// Between bytes. A quiet watch is ended by the server after 290 s.
+const READ_TIMEOUT: Duration = Duration::from_secs(310);
+
+/// Which cluster to talk to.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Connection {
+    /// The kubeconfig to use [default: $KUBECONFIG, ~/.kube/config, or the pod's service account]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+}
+
+impl Connection {
+    /// A client on which no call can hang. Nothing is sent yet.
+    pub async fn client(&self) -> anyhow::Result<Client> {
+        let mut config = self.config().await.context("cannot find a cluster to talk to; pass --kubeconfig")?;
+        config.connect_timeout = Some(CONNECT_TIMEOUT);
+        config.read_timeout = Some(READ_TIMEOUT);
+        config.write_timeout = Some(RESPONSE_TIMEOUT);
+        let builder = ClientBuilder::try_from(config).context("cannot use the kubeconfig's credentials")?;
+        Ok(builder.with_layer(&MapFutureLayer::new(within_timeout)).build())
+    }
+
+    async fn config(&self) -> anyhow::Result<kube::Config> {
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        Ok(match (&self.kubeconfig, &self.context) {
+            (Some(path), _) => kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
+            (None, Some(_)) => kube::Config::from_kubeconfig(&options).await?,
+            (None, None) => kube::Config::infer().await?,
+        })
+    }
+}
+
+async fn within_timeout<T>(response: impl Future<Output = Result<T, BoxError>>) -> Result<T, BoxError> {
+    tokio::time::timeout(RESPONSE_TIMEOUT, response).await.map_err(|_| "the API server did not answer in time")?
+}
+
+/// The namespace that holds the operator's ConfigMap and Lease.
+pub fn operator_namespace() -> String {
+    let named = |text: String| Some(text.trim().to_owned()).filter(|name| !name.is_empty());
+    (std::env::var("POD_NAMESPACE").ok().and_then(named))
+        .or_else(|| std::fs::read_to_string(SERVICE_ACCOUNT_NAMESPACE).ok().and_then(named))
+        .unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned())
+}
+
+/// The HTTP status of a refusal by the API server.
+pub fn status_code(error: &kube::Error) -> Option<u16> {
+    match error {
+        kube::Error::Api(status) => Some(status.code),
+        _ => None,
+    }
+}

@@ -1,0 +1,95 @@
+//! Whether the cluster has our CRDs.
+//!
+//! Older ones would silently drop the status that records what we made and which DNS path was chosen. Existing roles
+//! may not read CRDs, so this asks OpenAPI discovery, which is open to every authenticated client.
+
+use std::collections::BTreeMap;
+
+use kube::{Client, Resource};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::client::status_code;
+use crate::api::{GROUP, VpcEndpoint, VpcEndpointAcceptance, VpcEndpointTemplate, crds};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Endpoint,
+    Template,
+    Acceptance,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CrdError {
+    #[error("the {0} CRD is not installed; run `aws-vpce-operator crds | kubectl apply -f -`")]
+    Missing(String),
+    #[error(
+        "the installed {kind} CRD is older than this operator (it lacks {field}), so nothing is changed; \
+         run `aws-vpce-operator crds | kubectl apply -f -`"
+    )]
+    Outdated { kind: String, field: String },
+    #[error("cannot read the API server's OpenAPI document: {0}")]
+    Unreachable(kube::Error),
+}
+
+/// As much of a schema as the comparison needs.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Schema {
+    properties: BTreeMap<String, Fields>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    properties: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct OpenApi {
+    components: Components,
+}
+
+#[derive(Deserialize)]
+struct Components {
+    schemas: BTreeMap<String, Schema>,
+}
+
+/// Succeeds if each kind is served with every spec and status field that we know.
+pub async fn check(kube: &Client, kinds: &[Kind]) -> Result<(), CrdError> {
+    for kind in kinds {
+        let (kind, version) = match kind {
+            Kind::Endpoint => (VpcEndpoint::kind(&()), VpcEndpoint::version(&())),
+            Kind::Template => (VpcEndpointTemplate::kind(&()), VpcEndpointTemplate::version(&())),
+            Kind::Acceptance => (VpcEndpointAcceptance::kind(&()), VpcEndpointAcceptance::version(&())),
+        };
+        let served = served_schema(kube, &kind, &version).await?.ok_or_else(|| CrdError::Missing(kind.to_string()))?;
+        if let Some(field) = first_missing_field(&served, &kind) {
+            return Err(CrdError::Outdated { kind: kind.into_owned(), field });
+        }
+    }
+    Ok(())
+}
+
+async fn served_schema(kube: &Client, kind: &str, version: &str) -> Result<Option<Schema>, CrdError> {
+    let request = http::Request::get(format!("/openapi/v3/apis/{GROUP}/{version}"))
+        .header(http::header::ACCEPT, "application/json")
+        .body(Vec::new())
+        .map_err(|error| CrdError::Unreachable(kube::Error::HttpError(error)))?;
+    match kube.request::<OpenApi>(request).await {
+        Ok(mut document) => Ok(document.components.schemas.remove(&format!("io.openshift.avo.{version}.{kind}"))),
+        Err(error) if status_code(&error) == Some(404) => Ok(None),
+        Err(error) => Err(CrdError::Unreachable(error)),
+    }
+}
+
+fn first_missing_field(served: &Schema, kind: &str) -> Option<String> {
+    let crd = crds::all().into_iter().find(|crd| crd.kind() == kind)?;
+    let (_, ours) = crd.schemas().next()?;
+    ["status", "spec"].into_iter().find_map(|part| {
+        let is_served =
+            |field: &String| served.properties.get(part).is_some_and(|part| part.properties.contains_key(field));
+        let missing = ours["properties"][part]["properties"].as_object()?.keys().find(|field| !is_served(field))?;
+        Some(format!("{part}.{missing}"))
+    })
+}

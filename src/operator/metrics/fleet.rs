@@ -1,0 +1,118 @@
+//! Series that are made at scrape time: those of each object, and ages.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, MetricEncoder};
+use prometheus_client::metrics::MetricType;
+
+use crate::api::DnsPath;
+
+/// All that the metrics say about one VpcEndpoint.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EndpointSeries {
+    /// Empty while there is no endpoint.
+    pub vpce_id: Box<str>,
+    pub pending_acceptance: bool,
+    pub dns_path: Option<DnsPath>,
+    /// When readiness was lost, or the object created. `None` is ready.
+    pub not_ready_since: Option<Timestamp>,
+    /// The reason of the `Ready` condition, which `Stalled` shares.
+    pub reason: Box<str>,
+    pub stalled: bool,
+    /// The object's `deletionTimestamp`.
+    pub deleting_since: Option<Timestamp>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Fleet {
+    pub endpoints: BTreeMap<Box<str>, EndpointSeries>,
+    pub acceptance_queues: BTreeMap<Box<str>, usize>,
+    /// By resource, then scope.
+    pub snapshots: BTreeMap<&'static str, BTreeMap<Box<str>, Instant>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct SharedFleet(pub Arc<Mutex<Fleet>>);
+
+pub(super) fn object_key(namespace: &str, name: &str) -> Box<str> {
+    format!("{namespace}/{name}").into()
+}
+
+/// An object's sample: its labels beyond name and namespace, and its value.
+type Sample<'a> = Option<(Vec<(&'static str, &'a str)>, i64)>;
+
+impl Collector for SharedFleet {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        let fleet = self.0.lock();
+        fleet.encode_endpoints(&mut encoder)?;
+        let queues = gauge(&mut encoder, "vpcendpointacceptance_queue", "Connections that await acceptance.")?;
+        per_object(queues, &fleet.acceptance_queues, |waiting| Some((Vec::new(), *waiting as i64)))?;
+        let mut ages =
+            gauge(&mut encoder, "snapshot_age_seconds", "Age of the oldest shared listing of AWS resources.")?;
+        for (resource, scopes) in &fleet.snapshots {
+            if let Some(oldest) = scopes.values().min() {
+                ages.encode_family(&[("resource", *resource)])?.encode_gauge(&oldest.elapsed().as_secs_f64())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Fleet {
+    fn encode_endpoints(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
+        let mut family = |name, help, sample: fn(&EndpointSeries) -> Sample<'_>| {
+            per_object(gauge(encoder, name, help)?, &self.endpoints, sample)
+        };
+        family("vpce_info", "A VpcEndpoint's DNS path and readiness.", |series| {
+            let dns_path = series.dns_path.map_or("", DnsPath::as_str);
+            let ready = if series.not_ready_since.is_none() { "true" } else { "false" };
+            Some((vec![("dns_path", dns_path), ("ready", ready), ("reason", &series.reason)], 1))
+        })?;
+        family(
+            "vpce_pendingAcceptance_total",
+            "1 while the service's owner has not accepted the endpoint.",
+            |series| {
+                (!series.vpce_id.is_empty())
+                    .then(|| (vec![("vpce_id", &*series.vpce_id)], series.pending_acceptance.into()))
+            },
+        )?;
+        family("vpce_stalled", "1 while only a person can mend a VpcEndpoint.", |series| {
+            series.stalled.then(|| (vec![("reason", &*series.reason)], 1))
+        })?;
+        family("vpce_not_ready_seconds", "Time since a VpcEndpoint was last ready.", |series| {
+            age(series.not_ready_since)
+        })?;
+        family("vpce_deletion_pending_seconds", "Time since a VpcEndpoint was deleted.", |series| {
+            age(series.deleting_since)
+        })
+    }
+}
+
+fn age(since: Option<Timestamp>) -> Sample<'static> {
+    since.map(|since| (Vec::new(), Timestamp::now().duration_since(since).as_secs().max(0)))
+}
+
+fn gauge<'a>(encoder: &'a mut DescriptorEncoder, name: &'a str, help: &str) -> Result<MetricEncoder<'a>, fmt::Error> {
+    encoder.encode_descriptor(name, help, None, MetricType::Gauge)
+}
+
+fn per_object<T>(
+    mut encoder: MetricEncoder,
+    objects: &BTreeMap<Box<str>, T>,
+    sample: fn(&T) -> Sample<'_>,
+) -> fmt::Result {
+    for (key, object) in objects {
+        if let (Some((namespace, name)), Some((mut labels, value))) = (key.split_once('/'), sample(object)) {
+            labels.extend([("name", name), ("namespace", namespace)]);
+            labels.sort_unstable();
+            encoder.encode_family(&labels)?.encode_gauge(&value)?;
+        }
+    }
+    Ok(())
+}

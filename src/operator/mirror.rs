@@ -1,0 +1,151 @@
+//! A local copy of the objects of a kind that may be absent, forbidden, or installed later.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Resource, ResourceExt};
+use serde::de::DeserializeOwned;
+use tokio::time::{Instant, sleep_until};
+
+use super::client::status_code;
+
+const RETRY: Duration = Duration::from_secs(1);
+const UNAVAILABLE_POLL: Duration = Duration::from_secs(5);
+/// Objects in one page of a listing, which is held in memory twice while it is read.
+const PAGE_SIZE: u32 = 250;
+
+/// An object's namespace, empty if it has none, and its name.
+pub type Key = (String, String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Availability {
+    /// Not listed yet.
+    Unknown,
+    Listed,
+    /// The cluster does not serve the kind.
+    KindAbsent,
+    Forbidden,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// This object appeared, went, or changed in the part that is kept.
+    Object(Key),
+    /// The availability changed, or a fresh listing may have changed any object.
+    Everything,
+}
+
+/// Keeps a `T` for each object. A failure never empties it: unless it is [`Availability::Listed`], it holds what was
+/// last seen, and an object's absence proves nothing.
+pub struct Mirror<K, T> {
+    api: Api<K>,
+    config: watcher::Config,
+    keep: fn(K) -> T,
+    events: Option<BoxStream<'static, watcher::Result<Event<K>>>>,
+    resume_at: Option<Instant>,
+    listing: BTreeMap<Key, T>,
+    objects: BTreeMap<Key, T>,
+    availability: Availability,
+}
+
+impl<K, T> Mirror<K, T>
+where
+    K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
+    T: PartialEq,
+{
+    /// `keep` picks the part of an object that matters. Nothing happens until [`Self::changed`] is polled.
+    pub fn new(api: Api<K>, config: watcher::Config, keep: fn(K) -> T) -> Self {
+        Self {
+            api,
+            config: config.page_size(PAGE_SIZE),
+            keep,
+            events: None,
+            resume_at: None,
+            listing: BTreeMap::new(),
+            objects: BTreeMap::new(),
+            availability: Availability::Unknown,
+        }
+    }
+
+    pub fn objects(&self) -> &BTreeMap<Key, T> {
+        &self.objects
+    }
+
+    pub fn availability(&self) -> Availability {
+        self.availability
+    }
+
+    /// Follows the cluster until something changes. Safe to cancel, so it can be a branch of `select!`.
+    pub async fn changed(&mut self) -> Change {
+        loop {
+            if let Some(time) = self.resume_at {
+                sleep_until(time).await;
+                self.resume_at = None;
+            }
+            let events =
+                self.events.get_or_insert_with(|| watcher::watcher(self.api.clone(), self.config.clone()).boxed());
+            let change = match events.next().await {
+                Some(Ok(event)) => self.apply(event),
+                Some(Err(error)) => self.failed(&error),
+                None => self.events.take().and(None),
+            };
+            if let Some(change) = change {
+                return change;
+            }
+        }
+    }
+
+    fn apply(&mut self, event: Event<K>) -> Option<Change> {
+        let key = |object: &K| (object.namespace().unwrap_or_default(), object.name_any());
+        match event {
+            Event::Init => self.listing.clear(),
+            Event::InitApply(object) => drop(self.listing.insert(key(&object), (self.keep)(object))),
+            Event::InitDone => {
+                self.objects = std::mem::take(&mut self.listing);
+                self.availability = Availability::Listed;
+                return Some(Change::Everything);
+            }
+            Event::Apply(object) => {
+                let (key, kept) = (key(&object), (self.keep)(object));
+                if self.objects.get(&key) != Some(&kept) {
+                    self.objects.insert(key.clone(), kept);
+                    return Some(Change::Object(key));
+                }
+            }
+            Event::Delete(object) => {
+                return self.objects.remove_entry(&key(&object)).map(|(key, _)| Change::Object(key));
+            }
+        }
+        None
+    }
+
+    fn failed(&mut self, error: &watcher::Error) -> Option<Change> {
+        use watcher::Error::{InitialListFailed, WatchStartFailed};
+        let code =
+            if let InitialListFailed(error) | WatchStartFailed(error) = error { status_code(error) } else { None };
+        let url = self.api.resource_url();
+        let availability = match code {
+            Some(404) => Availability::KindAbsent,
+            Some(403) => Availability::Forbidden,
+            _ => {
+                tracing::warn!(url, %error, "a watch was interrupted; resuming");
+                self.resume_at = Some(Instant::now() + RETRY);
+                return None;
+            }
+        };
+        self.events = None;
+        self.resume_at = Some(Instant::now() + UNAVAILABLE_POLL);
+        // A restarting API server gives both answers for a moment, so only a fresh listing's is believed.
+        if matches!(error, WatchStartFailed(_)) {
+            return None;
+        }
+        (std::mem::replace(&mut self.availability, availability) != availability).then(|| {
+            tracing::info!(url, ?availability, "a kind cannot be listed; waiting for it");
+            Change::Everything
+        })
+    }
+}
