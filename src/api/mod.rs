@@ -4,6 +4,8 @@
 
 pub mod acceptance;
 pub mod admission;
+#[cfg(test)]
+pub(crate) mod arbitrary;
 pub mod conditions;
 pub mod crds;
 pub mod custom_dns;

@@ -1,24 +1,106 @@
-//! The command line.
+//! The command line: parses it and calls the operator or a subcommand.
 
+mod check;
+mod flags;
+mod output;
+mod status;
+
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::flags::Target;
+use self::output::{Outcome, print};
+use crate::api::{OPERATOR_NAME, crds};
+use crate::{controller, operator};
+
+const PLUGIN_NAME: &str = "kubectl-vpce";
+const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 something needs attention, 2 the command could not do its work.";
+
+/// Turns VpcEndpoint objects into working AWS PrivateLink connections. With no command, runs the operator.
 #[derive(Parser)]
-#[command(version, about)]
+#[command(name = OPERATOR_NAME, version, after_help = EXIT_CODES)]
 struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
-    operator: crate::operator::Options,
+    target: Target,
+    #[command(flatten)]
+    operator: operator::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show every VpcEndpoint's DNS path, role and what blocks it
+    #[command(after_help = "Exits with 1 if any is not Ready.")]
+    Status(status::Args),
+    /// Validate objects and AvoConfig offline
+    #[command(after_help = "Exits with 1 if any file has an error. Kinds of other groups are skipped.")]
+    Check(check::Args),
+    /// Print the CustomResourceDefinitions
+    Crds,
+    /// Print a shell completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    match runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(crate::operator::run(cli.operator, &[]))) {
-        Ok(()) => ExitCode::SUCCESS,
+    let args: Vec<OsString> = std::env::args_os().map(with_two_dashes).collect();
+    let is_plugin = args.first().and_then(|path| Path::new(path).file_stem()).is_some_and(|name| name == PLUGIN_NAME);
+    let parser = if is_plugin { plugin_parser() } else { Cli::command() };
+    let cli = Cli::from_arg_matches(&parser.clone().get_matches_from(args)).unwrap_or_else(|error| error.exit());
+    match block_on(dispatch(cli, parser)) {
+        Ok(Outcome::Fine) => ExitCode::SUCCESS,
+        Ok(Outcome::NeedsAttention) => ExitCode::from(1),
         Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
+            output::print_error(&error);
+            ExitCode::from(2)
         }
+    }
+}
+
+async fn dispatch(cli: Cli, mut parser: clap::Command) -> anyhow::Result<Outcome> {
+    match cli.command {
+        None => operator::run(&cli.target.connection, cli.target.config, cli.operator, controller::ALL).await?,
+        Some(Command::Status(args)) => return status::run(&cli.target, &args).await,
+        Some(Command::Check(args)) => return check::run(&args),
+        Some(Command::Crds) => print(&crds::all().iter().map(crds::Crd::to_yaml).collect::<Result<String, _>>()?)?,
+        Some(Command::Completions { shell }) => {
+            let (name, mut script) = (parser.get_name().to_owned(), Vec::new());
+            clap_complete::generate(shell, &mut parser, name, &mut script);
+            print(&String::from_utf8(script)?)?;
+        }
+    }
+    Ok(Outcome::Fine)
+}
+
+/// One thread is ample for work that mostly waits, and keeps memory low.
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+/// As a kubectl plugin it must never start an operator on someone's laptop.
+fn plugin_parser() -> clap::Command {
+    Cli::command()
+        .name(PLUGIN_NAME)
+        .bin_name("kubectl vpce")
+        .about("Inspects the VpcEndpoints of a cluster.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .mut_args(|arg| if arg.is_global_set() { arg } else { arg.hide(true) })
+}
+
+/// Go programs take `-config` for `--config`, and existing Deployments may rely on that.
+fn with_two_dashes(arg: OsString) -> OsString {
+    match arg.to_str() {
+        Some(text) if ["-config", "-kubeconfig", "-zap-"].iter().any(|flag| text.starts_with(flag)) => {
+            format!("-{text}").into()
+        }
+        _ => arg,
     }
 }

@@ -1,6 +1,5 @@
 //! From the text of an AvoConfig to checked settings.
 
-use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::settings::{Config, LeaderElection};
@@ -58,9 +57,7 @@ pub fn from_document(mut document: Document) -> Parsed {
 
 /// The OpenAPI schema of an AvoConfig.
 pub fn schema() -> Value {
-    let settings = SchemaSettings::openapi3().with(|settings| settings.inline_subschemas = true);
-    let mut schema = settings.into_generator().into_root_schema_for::<Config>().to_value();
-    crate::api::crds::tidy(&mut schema);
+    let mut schema = document::schema_of::<Config>();
     for (key, value) in [("apiVersion", API_VERSION), ("kind", KIND)] {
         schema["properties"][key] = json!({ "type": "string", "description": format!("Always `{value}`.") });
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use schema::{Strictness, nearest};
+pub use schema::{Strictness, nearest, schema_of};
 pub use yaml::{Limits, parse, read_file};
 
 use crate::api::field_error::{FieldError, Invalid};

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use regex::Regex;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
 use super::{Severity, child_path};
@@ -16,6 +18,14 @@ pub enum Strictness {
     Manifest,
     /// An unknown key is a warning, `"true"` and `"5"` mean what they say, and an empty string is unset.
     Config,
+}
+
+/// A type's schema, with no references in it.
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::openapi3().with(|settings| settings.inline_subschemas = true);
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    crate::api::crds::tidy(&mut schema);
+    schema
 }
 
 /// The known word that `word` is most likely a slip for.

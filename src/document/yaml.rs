@@ -13,6 +13,9 @@ use super::{Diagnostic, Document, child_path};
 use crate::api::conditions::shortened;
 use crate::api::field_error::Invalid;
 
+/// Longer than any field of ours. Remembering longer paths would only cost memory.
+const LONGEST_PATH: usize = 256;
+
 /// How much input is read before it is refused.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -67,7 +70,7 @@ pub fn parse(bytes: &[u8], limits: Limits) -> Result<Vec<Document>, Diagnostic> 
 fn unreadable(error: &serde_saphyr::Error, limits: Limits) -> Diagnostic {
     let line = error.location().map_or(1, |location| location.line().max(1));
     let text = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-    let invalid = if matches!(error, serde_saphyr::Error::Budget { .. }) || text.contains("too large or too complex") {
+    let invalid = if matches!(error, serde_saphyr::Error::Budget { .. }) || text.contains("recursion limit") {
         let Limits { depth, aliases, nodes, .. } = limits;
         let cure = format!("keep within {depth} levels of nesting, {aliases} aliases and {nodes} values");
         Invalid::new("the YAML is too complex", cure)
@@ -104,7 +107,9 @@ impl Node {
     fn into_value(self, path: &str, lines: &mut BTreeMap<String, u64>) -> Value {
         let mut nested = |path: String, line, node: Node| {
             let value = node.into_value(&path, lines);
-            lines.insert(path, line);
+            if path.len() <= LONGEST_PATH {
+                lines.insert(path, line);
+            }
             value
         };
         match self {

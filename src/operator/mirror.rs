@@ -61,7 +61,7 @@ where
     pub fn new(api: Api<K>, config: watcher::Config, keep: fn(K) -> T) -> Self {
         Self {
             api,
-            config: config.page_size(PAGE_SIZE),
+            config: watcher::Config { page_size: config.page_size.map(|size| size.min(PAGE_SIZE)), ..config },
             keep,
             events: None,
             resume_at: None,

@@ -23,11 +23,6 @@ const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Operator")]
 pub struct Options {
-    /// An AvoConfig, used while ConfigMap avo-config is absent or may not be read
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    #[command(flatten)]
-    connection: Connection,
     /// Where to serve /metrics, in place of the config's address; 0 for nowhere
     #[arg(long, value_name = "ADDRESS")]
     metrics_bind_address: Option<BindAddress>,
@@ -39,7 +34,12 @@ pub struct Options {
 }
 
 /// Runs `controllers` until SIGTERM or SIGINT.
-pub async fn run(options: Options, controllers: &[Controller]) -> anyhow::Result<()> {
+pub async fn run(
+    connection: &Connection,
+    config_file: Option<PathBuf>,
+    options: Options,
+    controllers: &[Controller],
+) -> anyhow::Result<()> {
     options.logging.init();
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stop = async {
@@ -48,10 +48,10 @@ pub async fn run(options: Options, controllers: &[Controller]) -> anyhow::Result
             _ = interrupt.recv() => {}
         }
     };
-    let (follower, config) = Follower::new(options.config.clone());
+    let (follower, config) = Follower::new(config_file.clone());
     let (events, outbox) = Events::new();
     let ctx = Arc::new(Context {
-        kube: options.connection.client().await?,
+        kube: connection.client().await?,
         namespace: operator_namespace(),
         config,
         metrics: Metrics::default(),
@@ -62,7 +62,7 @@ pub async fn run(options: Options, controllers: &[Controller]) -> anyhow::Result
     tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = ctx.namespace, "starting");
     let tasks = LocalSet::new();
     tasks.spawn_local(follower.run(ctx.clone()));
-    tasks.spawn_local(serve(ctx.clone(), options));
+    tasks.spawn_local(serve(ctx.clone(), config_file, options));
     tasks.run_until(work(&ctx, controllers, outbox, stop)).await;
     Ok(())
 }
@@ -99,12 +99,12 @@ async fn work(ctx: &Arc<Context>, controllers: &[Controller], mut outbox: Outbox
 
 /// Each address is the flag's, else the config's, else the file's. The servers matter most when there is no good
 /// config, so they do not wait long for one.
-async fn serve(ctx: Arc<Context>, options: Options) {
+async fn serve(ctx: Arc<Context>, config_file: Option<PathBuf>, options: Options) {
     let flags = (options.metrics_bind_address, options.health_probe_bind_address);
     let mut configs: Vec<Arc<Config>> = Vec::new();
     if flags.0.is_none() || flags.1.is_none() {
         configs.extend(timeout(ADDRESS_WAIT, ctx.config.clone().get()).await);
-        configs.extend(config::load_file(options.config.as_deref()).map(Arc::new));
+        configs.extend(config::load_file(config_file.as_deref()).map(Arc::new));
     }
     let metrics = flags.0.or_else(|| configs.iter().find_map(|config| config.metrics.bind_address.clone()));
     let health = flags.1.or_else(|| configs.iter().find_map(|config| config.health.health_probe_bind_address.clone()));

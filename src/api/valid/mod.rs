@@ -81,7 +81,7 @@ impl VpcEndpointSpec {
             subnets: network::subnets(&self.vpc, found),
             firewall: network::firewall(&self.security_group, found),
             enable_private_dns: self.enable_private_dns,
-            dns: self.custom_dns.as_deref().map_or(Ok(Dns::None), dns::validate),
+            dns: self.dns(),
             policy: found.optional("spec.policyDocument", &self.policy_document, policy),
             ip_address_type: self.ip_address_type,
             dns_options: self.dns_options,
@@ -93,6 +93,11 @@ impl VpcEndpointSpec {
             }),
         });
         findings.finish(valid)
+    }
+
+    /// Checks only `customDns`.
+    pub fn dns(&self) -> Result<Dns, Vec<FieldError>> {
+        self.custom_dns.as_deref().map_or(Ok(Dns::None), dns::validate)
     }
 
     /// Checks only what cleanup needs, so that a mistake elsewhere cannot block a deletion.

@@ -97,6 +97,7 @@ impl Registrar {
     }
 }
 
+/// The encoder adds `_total` to the name of each counter.
 impl Default for Metrics {
     fn default() -> Self {
         let mut to = Registrar(Registry::with_prefix("aws_vpce_operator"));
@@ -105,18 +106,18 @@ impl Default for Metrics {
         let instruments = Instruments {
             fleet,
             unauthorized: to.plain("unauthorized_operation_total", "AWS calls that were denied"),
-            cleanup_failures: to.plain("vpce_cleanup_failure_total", "Failed attempts to clean up a VpcEndpoint"),
+            cleanup_failures: to.plain("vpce_cleanup_failure", "Failed attempts to clean up a VpcEndpoint"),
             group_ready: to.since_creation("vpce_security_group_ready_duration_seconds", "group", GROUP_READY_BUCKETS),
             endpoint_ready: to.since_creation("vpce_endpoint_ready_duration_seconds", "endpoint", READY_BUCKETS),
             route53_ready: to.since_creation("vpce_route53_ready_duration_seconds", "record", READY_BUCKETS),
             config_valid: to.plain("config_valid", "1 if the config was valid when last read"),
             leader: to.plain("leader", "1 on the replica that acts"),
-            aws_calls: to.plain("aws_calls_total", "AWS calls"),
-            aws_errors: to.plain("aws_errors_total", "AWS calls that failed"),
-            aws_throttles: to.plain("aws_throttles_total", "AWS calls that were throttled"),
+            aws_calls: to.plain("aws_calls", "AWS calls"),
+            aws_errors: to.plain("aws_errors", "AWS calls that failed"),
+            aws_throttles: to.plain("aws_throttles", "AWS calls that were throttled"),
             aws_latency: to.latency("aws_call_duration_seconds", "Time that AWS took to answer"),
             limiter_wait: to.latency("aws_limiter_wait_seconds", "Time that a call waited for our own rate limit"),
-            reconciles: to.plain("reconciles_total", "Passes over an object"),
+            reconciles: to.plain("reconciles", "Passes over an object"),
             reconcile_duration: to.latency("reconcile_duration_seconds", "Time that a pass over an object took"),
             drift_period: to.plain("route53_drift_period_seconds", "Time between drift checks of one hosted zone"),
             orphans: to.plain("orphans", "AWS resources that have this cluster's tags and no object"),

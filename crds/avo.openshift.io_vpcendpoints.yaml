@@ -1,0 +1,811 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: vpcendpoints.avo.openshift.io
+spec:
+  group: avo.openshift.io
+  names:
+    kind: VpcEndpoint
+    plural: vpcendpoints
+    shortNames:
+    - vpce
+    singular: vpcendpoint
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .status.vpcEndpointId
+      name: ID
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.dnsPath
+      name: DNS path
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.dnsNames[0]
+      name: DNS name
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: 'A VpcEndpoint is an AWS PrivateLink connection: an interface endpoint, its security group and its DNS name.'
+        properties:
+          spec:
+            default:
+              securityGroup: {}
+            description: The connection that is wanted. An empty string or list means unset.
+            properties:
+              adoptVpcEndpointId:
+                description: Manage this existing endpoint in place of creating one. It must carry the tag `avo.openshift.io/adoptable=true`, and be for the same service and VPC.
+                maxLength: 64
+                pattern: ^(vpce-[0-9a-z-]+)?$
+                type: string
+              assumeRoleArn:
+                description: An IAM role to assume for this object. It must match the config's `allowedRoleArns`.
+                type: string
+              awsCredentialOverrideRef:
+                description: 'A Secret with the AWS credentials to use in place of the operator''s: `role_arn`, or else `aws_access_key_id` and `aws_secret_access_key`. Its namespace must be one that the config''s `secretNamespaces` allows.'
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                  namespace:
+                    description: The Secret's namespace. Defaults to this object's.
+                    type: string
+                type: object
+                x-kubernetes-map-type: atomic
+              customDns:
+                description: Names to publish for the endpoint when it does not use private DNS.
+                properties:
+                  externalDns:
+                    description: Hand the names to external-dns, and make no Route53 call. Excludes `route53PrivateHostedZone`.
+                    properties:
+                      outputs:
+                        description: One annotated headless Service for each entry, named `<object>-<name>`.
+                        items:
+                          properties:
+                            addressSource:
+                              description: 'What the names lead to: `regional`, the default, is the endpoint''s regional name; `zonal` is its name in each availability zone; `ip` is the addresses of its network interfaces.'
+                              enum:
+                              - regional
+                              - zonal
+                              - ip
+                              type: string
+                            annotationPrefix:
+                              description: The `--annotation-prefix` of the external-dns instance that should publish this output, ending in `/`. Defaults to both `external-dns.kubernetes.io/` and `external-dns.alpha.kubernetes.io/`.
+                              maxLength: 254
+                              pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/$
+                              type: string
+                            hostnames:
+                              description: The full names to publish. `*` may be the first label.
+                              items:
+                                maxLength: 254
+                                pattern: ^(@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?)$
+                                type: string
+                              maxItems: 100
+                              type: array
+                            name:
+                              description: The end of the Service's name.
+                              maxLength: 61
+                              pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                              type: string
+                            ttl:
+                              description: Seconds that the records may be cached. Defaults to external-dns's own.
+                              format: int64
+                              maximum: 2147483647.0
+                              minimum: 1.0
+                              type: integer
+                          required:
+                          - name
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                    type: object
+                  multiclusterDNS:
+                    description: Also publish `<clusterID>.<service>.<namespace>.svc.<clusterSetZone>`, which always leads to this cluster's own endpoint. `<service>` is the ExternalName Service's name, or else this object's.
+                    properties:
+                      clusterID:
+                        description: This cluster's label in the name. Defaults to the cluster's id.
+                        maxLength: 63
+                        pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?)?$
+                        type: string
+                      clusterSetZone:
+                        description: The domain that the clusters share. With Route53, it must be inside the selected zone.
+                        maxLength: 254
+                        pattern: ^[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?(\.[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?)*\.?$
+                        type: string
+                    required:
+                    - clusterSetZone
+                    type: object
+                  route53PrivateHostedZone:
+                    description: Publish the names in a Route53 private hosted zone.
+                    properties:
+                      associatedVpcs:
+                        description: More VPCs, in any account, that should resolve the zone.
+                        items:
+                          properties:
+                            credentialsSecretRef:
+                              description: A Secret with credentials for the VPC's account, in the form of `awsCredentialOverrideRef`.
+                              properties:
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                                namespace:
+                                  description: The Secret's namespace. Defaults to this object's.
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            region:
+                              description: The VPC's region.
+                              type: string
+                            vpcId:
+                              description: The VPC to associate.
+                              type: string
+                          required:
+                          - credentialsSecretRef
+                          - region
+                          - vpcId
+                          type: object
+                        type: array
+                      autoDiscoverPrivateHostedZone:
+                        description: 'Use the cluster''s own zone: the VPC''s zone that is named as the cluster''s base domain. Wins over the other ways to select a zone.'
+                        type: boolean
+                      domainName:
+                        description: The zone's name. It is found on the VPC, or else created.
+                        type: string
+                      domainNameRef:
+                        description: Where to find the zone's name when `domainName` is unset.
+                        properties:
+                          name:
+                            description: The zone's name.
+                            type: string
+                          valueFrom:
+                            description: The object to read the name from, when `name` is unset.
+                            properties:
+                              dnsRef:
+                                description: An OpenShift DNS object, usually `cluster`, whose `spec.baseDomain` is used.
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              hostedControlPlaneRef:
+                                description: The HostedControlPlane in this namespace. The zone is named as its API server's route, less `api.`, and its `infraID` takes the place of the cluster's id.
+                                properties:
+                                  namespaceFieldRef:
+                                    description: Selects the HostedControlPlane's namespace.
+                                    properties:
+                                      fieldPath:
+                                        description: The field of this object that holds the namespace.
+                                        enum:
+                                        - .metadata.namespace
+                                        type: string
+                                    required:
+                                    - fieldPath
+                                    type: object
+                                type: object
+                            type: object
+                        type: object
+                      id:
+                        description: The id of an existing zone. Excludes `domainName` and `domainNameRef`.
+                        type: string
+                      record:
+                        description: The records to publish in the zone.
+                        properties:
+                          additionalHostnames:
+                            description: More names for the same endpoint, without the zone. `*` may be the first label.
+                            items:
+                              maxLength: 253
+                              pattern: ^(@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?)$
+                              type: string
+                            maxItems: 100
+                            type: array
+                          externalNameService:
+                            description: A Service of type ExternalName to create in this namespace, pointing at the record. Needs `hostname`.
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          hostname:
+                            description: 'The record''s name, without the zone. `@` is the zone''s apex, which needs `type: Alias`.'
+                            type: string
+                          policy:
+                            description: '`sync`, the default, deletes records that are no longer wanted. `upsert-only` never deletes one.'
+                            enum:
+                            - sync
+                            - upsert-only
+                            type: string
+                          ttl:
+                            description: Seconds that a CNAME may be cached. Defaults to 300.
+                            format: int64
+                            maximum: 2147483647.0
+                            minimum: 0.0
+                            type: integer
+                          type:
+                            description: '`CNAME`, the default, or `Alias`: an A record, and an AAAA record when the endpoint has IPv6.'
+                            enum:
+                            - CNAME
+                            - Alias
+                            type: string
+                        type: object
+                    type: object
+                type: object
+              deletionPolicy:
+                description: '`Delete`, the default, removes what the operator made when the object is deleted. `Retain` leaves it in AWS, tagged so that it can be adopted.'
+                enum:
+                - Delete
+                - Retain
+                type: string
+              dnsOptions:
+                description: How AWS answers for the endpoint's names.
+                properties:
+                  dnsRecordIpType:
+                    description: The address records that AWS publishes. It must suit `ipAddressType`.
+                    enum:
+                    - ipv4
+                    - dualstack
+                    - ipv6
+                    - service-defined
+                    type: string
+                  privateDnsOnlyForInboundResolverEndpoint:
+                    description: Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint. Only services that also have gateway endpoints support it.
+                    type: boolean
+                type: object
+              enablePrivateDns:
+                default: false
+                description: 'Let AWS publish the service''s own DNS name in the VPC, and ignore `customDns`. Takes effect only if the config''s `enablePrivateDns` is also true when the first endpoint is created. To move an existing endpoint, add the annotation `avo.openshift.io/migrate-dns: "true"`.'
+                type: boolean
+              ipAddressType:
+                description: The endpoint's address family. AWS's default is `ipv4`.
+                enum:
+                - ipv4
+                - dualstack
+                - ipv6
+                type: string
+              policyDocument:
+                description: The endpoint policy, as JSON. Defaults to full access.
+                maxLength: 20480
+                type: string
+              region:
+                description: The endpoint's region. Defaults to the cluster's. Excludes `vpc.autoDiscoverSubnets` and `autoDiscoverPrivateHostedZone`.
+                type: string
+              securityGroup:
+                description: Who may reach the endpoint.
+                properties:
+                  additionalIds:
+                    description: Existing security groups to attach beside the operator's own. They are never edited.
+                    items:
+                      maxLength: 64
+                      pattern: ^sg-[0-9a-z-]+$
+                      type: string
+                    maxItems: 15
+                    type: array
+                  admitPeers:
+                    description: While this endpoint holds a name that other clusters in the VPC resolve too, let their nodes in on the ports that both allow. Defaults to true.
+                    type: boolean
+                  egressRules:
+                    description: Traffic that may leave the endpoint. AWS's default rule, which allows all, stays.
+                    items:
+                      properties:
+                        cidrIp:
+                          description: The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
+                          format: cidr
+                          type: string
+                        cidrIpv6:
+                          description: The IPv6 block that the rule applies to. With `cidrIp` too, the rule applies to both.
+                          maxLength: 64
+                          pattern: ^([0-9A-Fa-f.]*:[0-9A-Fa-f:.]*/[0-9]{1,3})?$
+                          type: string
+                        fromPort:
+                          description: The first port of the range. For ICMP, the type, or -1 for all.
+                          format: int32
+                          type: integer
+                        protocol:
+                          description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                          type: string
+                        toPort:
+                          description: The last port of the range. For ICMP, the code, or -1 for all.
+                          format: int32
+                          type: integer
+                      type: object
+                    type: array
+                  ingressRules:
+                    description: Traffic that may reach the endpoint.
+                    items:
+                      properties:
+                        cidrIp:
+                          description: The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
+                          format: cidr
+                          type: string
+                        cidrIpv6:
+                          description: The IPv6 block that the rule applies to. With `cidrIp` too, the rule applies to both.
+                          maxLength: 64
+                          pattern: ^([0-9A-Fa-f.]*:[0-9A-Fa-f:.]*/[0-9]{1,3})?$
+                          type: string
+                        fromPort:
+                          description: The first port of the range. For ICMP, the type, or -1 for all.
+                          format: int32
+                          type: integer
+                        protocol:
+                          description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                          type: string
+                        toPort:
+                          description: The last port of the range. For ICMP, the code, or -1 for all.
+                          format: int32
+                          type: integer
+                      type: object
+                    type: array
+                  useVpcCidr:
+                    default: false
+                    description: Rules without a CIDR apply to the VPC's CIDR blocks, not to the cluster's node security groups.
+                    type: boolean
+                type: object
+              serviceName:
+                description: The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`. Changing it replaces the endpoint.
+                type: string
+              serviceNameRef:
+                description: Where to find the service's name when `serviceName` is unset.
+                properties:
+                  name:
+                    description: The service's name.
+                    type: string
+                  valueFrom:
+                    description: The object to read the name from, when `name` is unset.
+                    properties:
+                      awsEndpointServiceRef:
+                        description: A HyperShift AWSEndpointService in this namespace, whose `status.endpointServiceName` is used.
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                type: object
+              serviceRegion:
+                description: The service's region, when it differs from the endpoint's.
+                maxLength: 64
+                pattern: ^[A-Za-z0-9-]*$
+                type: string
+              suspend:
+                description: Make no change in AWS until this is false again. Deleting the object still cleans up.
+                type: boolean
+              tags:
+                additionalProperties:
+                  maxLength: 256
+                  type: string
+                description: Tags for everything that the operator creates for this object. The operator's own keys (`Name`, `red-hat-managed`, `kubernetes.io/aws-vpce-operator`, `kubernetes.io/cluster/*`, `avo.openshift.io/*`) and `aws:*` are refused.
+                maxProperties: 40
+                type: object
+                x-kubernetes-validations:
+                - message: has a key that AWS or the operator sets; use another key
+                  rule: self.all(key, !(key in ["Name", "red-hat-managed", "kubernetes.io/aws-vpce-operator"]) && !key.startsWith('aws:') && !key.startsWith('kubernetes.io/cluster/') && !key.startsWith('avo.openshift.io/'))
+                - message: has a key that does not fit in an AWS tag; use 1 to 127 characters
+                  rule: self.all(key, size(key) > 0 && size(key) <= 127)
+              vpc:
+                description: The VPC and subnets to put the endpoint in.
+                properties:
+                  autoDiscoverSubnets:
+                    description: Use the cluster's private subnets, one in each zone that the service supports.
+                    type: boolean
+                  ids:
+                    description: A pool of VPCs. The one with the fewest endpoints is chosen, once. Needs `autoDiscoverSubnets`, and excludes `subnetIds`.
+                    items:
+                      type: string
+                    type: array
+                  subnetIds:
+                    description: The subnets to use, at most one in each zone, when `autoDiscoverSubnets` is false.
+                    items:
+                      type: string
+                    type: array
+                  subnetTags:
+                    description: Discover only subnets that have all of these tags.
+                    items:
+                      properties:
+                        key:
+                          description: The tag's key.
+                          type: string
+                        value:
+                          description: The tag's value, matched literally. Empty matches any value.
+                          type: string
+                      required:
+                      - key
+                      type: object
+                    type: array
+                  tags:
+                    description: A pool of VPCs, as those that have all of these tags. Wins over `ids`. Needs `autoDiscoverSubnets`.
+                    items:
+                      properties:
+                        key:
+                          description: The tag's key.
+                          type: string
+                        value:
+                          description: The tag's value, matched literally. Empty matches any value.
+                          type: string
+                      required:
+                      - key
+                      type: object
+                    type: array
+                type: object
+            required:
+            - securityGroup
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: What exists in AWS for this object, and whether it works.
+            properties:
+              conditions:
+                description: '`Ready` is true when a pod in this cluster can connect by the promised name. `Stalled` is present when only a person can mend the object.'
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed. If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              dnsNames:
+                description: The names by which pods reach the service, the main one first.
+                items:
+                  type: string
+                type: array
+              dnsPath:
+                description: How the endpoint's name is published. Decided when the first endpoint is created.
+                enum:
+                - PrivateDns
+                - Route53
+                - ExternalDns
+                - None
+                type: string
+              hostedZoneId:
+                description: The Route53 zone in use.
+                type: string
+              infraId:
+                description: The cluster id in the names and tags of the AWS resources.
+                type: string
+              observedGeneration:
+                default: -1
+                description: The generation of the spec that this status describes, or -1 before the operator has seen the object.
+                format: int64
+                type: integer
+              region:
+                description: The endpoint's region.
+                type: string
+              resourceRecordSet:
+                description: The name of the Route53 record that this object holds.
+                type: string
+              securityGroupId:
+                description: The id of the security group that the operator manages.
+                type: string
+              status:
+                description: The endpoint's state in AWS's own words, such as `pendingAcceptance` or `available`.
+                type: string
+              vpcEndpointId:
+                description: The endpoint's id.
+                type: string
+              vpcEndpointServiceName:
+                description: The service that the endpoint connects to.
+                type: string
+              vpcId:
+                description: The VPC that was chosen.
+                type: string
+            type: object
+        required:
+        - spec
+        title: VpcEndpoint
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.serviceName
+          message: no service is named; set serviceName or serviceNameRef
+          rule: '!(!((has(self.spec.serviceName) && size(self.spec.serviceName) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.name) && size(self.spec.serviceNameRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0))) || has(self.status)'
+        - fieldPath: .spec.serviceName
+          message: no service is named; set serviceName or serviceNameRef
+          rule: '!(!((has(self.spec.serviceName) && size(self.spec.serviceName) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.name) && size(self.spec.serviceNameRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.region
+          message: excludes vpc.autoDiscoverSubnets; give vpc.subnetIds
+          rule: '!((has(self.spec.region) && size(self.spec.region) > 0) && (has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true)) || has(self.status)'
+        - fieldPath: .spec.region
+          message: excludes vpc.autoDiscoverSubnets; give vpc.subnetIds
+          rule: '!((has(self.spec.region) && size(self.spec.region) > 0) && (has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true)) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.tags
+          message: needs vpc.autoDiscoverSubnets; set that to true
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.tags) && size(self.spec.vpc.tags) > 0) && (!(has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true))) || has(self.status)'
+        - fieldPath: .spec.vpc.tags
+          message: needs vpc.autoDiscoverSubnets; set that to true
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.tags) && size(self.spec.vpc.tags) > 0) && (!(has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.ids
+          message: needs vpc.autoDiscoverSubnets; set that to true
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 0) && (!(has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true))) || has(self.status)'
+        - fieldPath: .spec.vpc.ids
+          message: needs vpc.autoDiscoverSubnets; set that to true
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 0) && (!(has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.ids
+          message: excludes vpc.subnetIds; remove one of them
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 0) && (has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 0)) || has(self.status)'
+        - fieldPath: .spec.vpc.ids
+          message: excludes vpc.subnetIds; remove one of them
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 0) && (has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 0)) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.dnsOptions.dnsRecordIpType
+          message: needs addresses that the endpoint lacks; set ipAddressType to the same family, or to dualstack
+          rule: '!(((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "dualstack") || ((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "ipv6") && (!(has(self.spec.ipAddressType) && self.spec.ipAddressType == "ipv6"))) || ((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "ipv4") && (has(self.spec.ipAddressType) && self.spec.ipAddressType == "ipv6"))) && (!(has(self.spec.ipAddressType) && self.spec.ipAddressType == "dualstack"))) || has(self.status)'
+        - fieldPath: .spec.dnsOptions.dnsRecordIpType
+          message: needs addresses that the endpoint lacks; set ipAddressType to the same family, or to dualstack
+          rule: '!(((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "dualstack") || ((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "ipv6") && (!(has(self.spec.ipAddressType) && self.spec.ipAddressType == "ipv6"))) || ((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "ipv4") && (has(self.spec.ipAddressType) && self.spec.ipAddressType == "ipv6"))) && (!(has(self.spec.ipAddressType) && self.spec.ipAddressType == "dualstack"))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.region
+          message: excludes autoDiscoverPrivateHostedZone; give the zone's id or name
+          rule: '!((has(self.spec.region) && size(self.spec.region) > 0) && (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true)) || has(self.status)'
+        - fieldPath: .spec.region
+          message: excludes autoDiscoverPrivateHostedZone; give the zone's id or name
+          rule: '!((has(self.spec.region) && size(self.spec.region) > 0) && (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true)) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.id
+          message: excludes domainName and domainNameRef; remove one of them
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) && ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || has(self.status)'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.id
+          message: excludes domainName and domainNameRef; remove one of them
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) && ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.externalNameService.name
+          message: a Service needs a name to point at; set record.hostname
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.externalNameService) && has(self.spec.customDns.route53PrivateHostedZone.record.externalNameService.name) && size(self.spec.customDns.route53PrivateHostedZone.record.externalNameService.name) > 0) && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0))) || has(self.status)'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.externalNameService.name
+          message: a Service needs a name to point at; set record.hostname
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.externalNameService) && has(self.spec.customDns.route53PrivateHostedZone.record.externalNameService.name) && size(self.spec.customDns.route53PrivateHostedZone.record.externalNameService.name) > 0) && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.hostname
+          message: a CNAME cannot be at the zone's apex; set record.type to Alias
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && self.spec.customDns.route53PrivateHostedZone.record.hostname == "@") && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.type) && self.spec.customDns.route53PrivateHostedZone.record.type == "Alias"))) || has(self.status)'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.hostname
+          message: a CNAME cannot be at the zone's apex; set record.type to Alias
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && self.spec.customDns.route53PrivateHostedZone.record.hostname == "@") && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.type) && self.spec.customDns.route53PrivateHostedZone.record.type == "Alias"))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.externalDns.outputs
+          message: excludes route53PrivateHostedZone; remove one of them
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0) && (((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0))) || has(self.status)'
+        - fieldPath: .spec.customDns.externalDns.outputs
+          message: excludes route53PrivateHostedZone; remove one of them
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0) && (((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.multiclusterDNS
+          message: has nowhere to be published; select a zone in route53PrivateHostedZone, or add externalDns.outputs
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0) && (!(((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0)))) || has(self.status)'
+        - fieldPath: .spec.customDns.multiclusterDNS
+          message: has nowhere to be published; select a zone in route53PrivateHostedZone, or add externalDns.outputs
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0) && (!(((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0)))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.securityGroup.ingressRules
+          message: has more than 500 rules; shorten it
+          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.ingressRules) && size(self.spec.securityGroup.ingressRules) > 500) || has(self.status)'
+        - fieldPath: .spec.securityGroup.ingressRules
+          message: has more than 500 rules; shorten it
+          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.ingressRules) && size(self.spec.securityGroup.ingressRules) > 500) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.securityGroup.egressRules
+          message: has more than 500 rules; shorten it
+          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.egressRules) && size(self.spec.securityGroup.egressRules) > 500) || has(self.status)'
+        - fieldPath: .spec.securityGroup.egressRules
+          message: has more than 500 rules; shorten it
+          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.egressRules) && size(self.spec.securityGroup.egressRules) > 500) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.subnetIds
+          message: has more than 64 subnets; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 64) || has(self.status)'
+        - fieldPath: .spec.vpc.subnetIds
+          message: has more than 64 subnets; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 64) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.ids
+          message: has more than 200 VPCs; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 200) || has(self.status)'
+        - fieldPath: .spec.vpc.ids
+          message: has more than 200 VPCs; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 200) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.tags
+          message: has more than 50 tags; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.tags) && size(self.spec.vpc.tags) > 50) || has(self.status)'
+        - fieldPath: .spec.vpc.tags
+          message: has more than 50 tags; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.tags) && size(self.spec.vpc.tags) > 50) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.subnetTags
+          message: has more than 50 tags; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetTags) && size(self.spec.vpc.subnetTags) > 50) || has(self.status)'
+        - fieldPath: .spec.vpc.subnetTags
+          message: has more than 50 tags; shorten it
+          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetTags) && size(self.spec.vpc.subnetTags) > 50) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.associatedVpcs
+          message: has more than 300 VPCs; shorten it
+          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) && size(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) > 300) || has(self.status)'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.associatedVpcs
+          message: has more than 300 VPCs; shorten it
+          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) && size(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) > 300) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.serviceName
+          message: has more than 255 characters; shorten it
+          rule: '!(has(self.spec.serviceName) && size(self.spec.serviceName) > 255) || has(self.status)'
+        - fieldPath: .spec.serviceName
+          message: has more than 255 characters; shorten it
+          rule: '!(has(self.spec.serviceName) && size(self.spec.serviceName) > 255) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.domainName
+          message: has more than 254 characters; shorten it
+          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 254) || has(self.status)'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.domainName
+          message: has more than 254 characters; shorten it
+          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 254) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.hostname
+          message: has more than 253 characters; shorten it
+          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 253) || has(self.status)'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.hostname
+          message: has more than 253 characters; shorten it
+          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 253) || self.spec == oldSelf.spec'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .status.vpcEndpointId
+      name: ID
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    deprecated: true
+    deprecationWarning: avo.openshift.io/v1alpha1 VpcEndpoint is deprecated and its DNS fields are ignored; use v1alpha2
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A VpcEndpoint is an AWS PrivateLink connection. This version is deprecated; use v1alpha2.
+        properties:
+          spec:
+            description: The connection that is wanted. Only the fields that v1alpha2 shares are stored.
+            properties:
+              addtlHostedZoneName:
+                description: Ignored. In v1alpha2, use `customDns.route53PrivateHostedZone.domainName`.
+                type: string
+              externalNameService:
+                description: Ignored. In v1alpha2, use `customDns.route53PrivateHostedZone.record.externalNameService`.
+                properties:
+                  name:
+                    description: The object's name.
+                    type: string
+                required:
+                - name
+                type: object
+              securityGroup:
+                description: Who may reach the endpoint.
+                properties:
+                  egressRules:
+                    description: Traffic that may leave the endpoint for the cluster's nodes.
+                    items:
+                      properties:
+                        fromPort:
+                          description: The first port of the range.
+                          format: int32
+                          type: integer
+                        protocol:
+                          description: The IP protocol, by name or number.
+                          type: string
+                        toPort:
+                          description: The last port of the range.
+                          format: int32
+                          type: integer
+                      type: object
+                    type: array
+                  ingressRules:
+                    description: Traffic that may reach the endpoint from the cluster's nodes.
+                    items:
+                      properties:
+                        fromPort:
+                          description: The first port of the range.
+                          format: int32
+                          type: integer
+                        protocol:
+                          description: The IP protocol, by name or number.
+                          type: string
+                        toPort:
+                          description: The last port of the range.
+                          format: int32
+                          type: integer
+                      type: object
+                    type: array
+                type: object
+              serviceName:
+                description: The endpoint service to connect to.
+                type: string
+              subdomainName:
+                description: Ignored. In v1alpha2, use `customDns.route53PrivateHostedZone.record.hostname`.
+                type: string
+            required:
+            - securityGroup
+            type: object
+          status:
+            description: What exists in AWS for this object.
+            properties:
+              conditions:
+                description: The same conditions as in v1alpha2.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed. If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              securityGroupId:
+                description: The id of the security group that the operator manages.
+                type: string
+              status:
+                description: The endpoint's state in AWS's own words.
+                type: string
+              vpcEndpointId:
+                description: The endpoint's id.
+                type: string
+            type: object
+        required:
+        - spec
+        title: VpcEndpoint
+        type: object
+    served: true
+    storage: false
+    subresources:
+      status: {}

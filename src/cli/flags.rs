@@ -1,0 +1,44 @@
+//! Flags that commands share, named as kubectl's are.
+
+use std::path::PathBuf;
+
+use k8s_openapi::NamespaceResourceScope;
+use kube::{Api, Client, Resource};
+
+use crate::api::values::identifiers;
+use crate::operator::client::Connection;
+
+/// The cluster and the config. Accepted before or after a command.
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct Target {
+    #[command(flatten)]
+    pub connection: Connection,
+    /// An AvoConfig, used while ConfigMap avo-config is absent or may not be read
+    #[arg(long, value_name = "FILE", global = true)]
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct Scope {
+    /// Look only in this namespace
+    #[arg(short, long, value_parser = identifiers::label)]
+    namespace: Option<String>,
+    /// Look in all namespaces, which is the default; wins over --namespace
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+}
+
+impl Scope {
+    /// `None` is all namespaces.
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref().filter(|_| !self.all_namespaces)
+    }
+
+    pub fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self, kube: Client) -> Api<K> {
+        match self.namespace() {
+            Some(namespace) => Api::namespaced(kube, namespace),
+            None => Api::all(kube),
+        }
+    }
+}

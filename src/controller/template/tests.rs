@@ -1,0 +1,95 @@
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::child::{Blueprint, Child};
+use super::plan::{Action, ControlPlanes, Plan, plan};
+use crate::api::{VpcEndpoint, VpcEndpointTemplate};
+use crate::operator::mirror::Availability;
+
+fn template(labels: Value) -> VpcEndpointTemplate {
+    let child = json!({ "metadata": { "labels": labels }, "spec": { "serviceName": "svc", "securityGroup": {} } });
+    let spec = json!({ "type": "HostedControlPlane", "selector": {}, "template": child });
+    serde_json::from_value(json!({ "metadata": { "namespace": "avo", "name": "api" }, "spec": spec })).unwrap()
+}
+
+/// With the empty fields that a Go client stores.
+fn unmarked(labels: Value, service: &str) -> VpcEndpoint {
+    let dns =
+        json!({ "route53PrivateHostedZone": { "record": { "hostname": "", "externalNameService": { "name": "" } } } });
+    let spec = json!({ "serviceName": service, "securityGroup": {}, "vpc": {}, "customDns": dns });
+    serde_json::from_value(json!({ "metadata": { "name": "api", "labels": labels }, "spec": spec })).unwrap()
+}
+
+/// `terminating` describes the control plane in the namesake's namespace, if there is one.
+fn plan_for(
+    template: &VpcEndpointTemplate,
+    seen: Availability,
+    terminating: Option<bool>,
+    namesake: &VpcEndpoint,
+) -> Plan {
+    let planes = terminating.map(|terminating| (("hcp".to_owned(), "one".to_owned()), terminating));
+    plan(
+        template,
+        &ControlPlanes::new(seen, &planes.into_iter().collect()),
+        &BTreeMap::from([("hcp", &Child::of(namesake))]),
+    )
+}
+
+#[test]
+fn an_inherited_child_is_marked_without_touching_its_spec() {
+    let (template, child) = (template(json!({ "a": "b" })), unmarked(json!({ "a": "b" }), "svc"));
+    assert_eq!(plan_for(&template, Availability::Listed, Some(false), &child).actions["hcp"], Action::Update(None));
+    assert!(!Blueprint::new(&template).patch_for(&child).to_string().contains("\"/spec\""));
+}
+
+#[test]
+fn a_namesake_with_no_other_sign_is_left_alone() {
+    let (template, stranger) = (template(json!({})), unmarked(json!({ "a": "b" }), "other"));
+    let beside_living = plan_for(&template, Availability::Listed, Some(false), &stranger);
+    assert!(beside_living.actions.is_empty());
+    assert_eq!(beside_living.conflicts, ["hcp"]);
+    assert!(plan_for(&template, Availability::Listed, Some(true), &stranger).actions.is_empty());
+    assert!(plan_for(&template, Availability::Listed, None, &unmarked(json!({}), "svc")).actions.is_empty());
+}
+
+#[test]
+fn another_templates_child_is_never_taken() {
+    let ours = template(json!({ "a": "b" }));
+    let mut theirs = ours.clone();
+    theirs.metadata.namespace = Some("elsewhere".to_owned());
+    assert_eq!(
+        plan_for(&ours, Availability::Listed, Some(false), &Blueprint::new(&theirs).new_child()).conflicts,
+        ["hcp"]
+    );
+}
+
+#[test]
+fn a_child_goes_only_when_its_control_plane_is_known_to_have_left() {
+    let template = template(json!({}));
+    let child = Blueprint::new(&template).new_child();
+    let action = |seen, terminating| plan_for(&template, seen, terminating, &child).actions.remove("hcp");
+    assert_eq!(action(Availability::Listed, Some(false)), None);
+    assert_eq!(action(Availability::Listed, Some(true)), Some(Action::Delete(None)));
+    assert_eq!(action(Availability::Listed, None), Some(Action::Delete(None)));
+    assert_eq!(action(Availability::Forbidden, None), None);
+    assert_eq!(action(Availability::KindAbsent, None), None);
+}
+
+#[test]
+fn a_label_that_the_template_drops_goes_and_others_stay() {
+    let mut child = Blueprint::new(&template(json!({ "old": "1" }))).new_child();
+    child.metadata.labels.get_or_insert_default().insert("theirs".to_owned(), "1".to_owned());
+    let patch = Blueprint::new(&template(json!({ "new": "1" }))).patch_for(&child);
+    assert_eq!(patch[1]["value"], json!({ "new": "1", "theirs": "1" }));
+}
+
+#[test]
+fn an_invalid_template_leaves_its_children_as_they_are() {
+    let mut template = template(json!({}));
+    let child = Blueprint::new(&template).new_child();
+    template.spec.template.spec.region = "nowhere".to_owned();
+    let plan = plan_for(&template, Availability::Listed, Some(false), &child);
+    assert!(plan.actions.is_empty());
+    assert_eq!(plan.problems[0].field, "spec.template.spec.region");
+}
