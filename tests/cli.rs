@@ -89,6 +89,7 @@ items:
         enablePrivateDn: true
 ";
     assert_refused(input, "-:11: error: enablePrivateDn: is not a known field; did you mean `enablePrivateDns`?");
+    assert_refused(&input.replace("ConfigMap", "configmap"), "-:5: error: kind: ");
     assert_refused(&input.replace("avo_config", "config"), "data.avo_config.yaml: holds no text");
 }
 
@@ -96,6 +97,8 @@ items:
 fn check_refuses_a_config_of_the_wrong_kind_and_broken_yaml() {
     assert_refused("apiVersion: example.test/v1\nkind: Settings\nenablePrivateDns: true\n", "-:2: error: kind: ");
     assert_refused("kind: AvoConfig\nregion: [a\n", "not valid YAML");
+    assert_refused(&ENDPOINT.replace("serviceName: ", "serviceName:\u{a0}"), "-:5: error: a no-break space");
+    assert_refused(&format!("```yaml\n{ENDPOINT}```\n"), "-:1: error: a Markdown fence");
 }
 
 #[test]

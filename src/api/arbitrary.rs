@@ -36,7 +36,7 @@ pub fn conforming(schema: &Value) -> BoxedStrategy<Value> {
         (Some("array"), _) => prop::collection::vec(conforming(&schema["items"]), 0..3).prop_map(Value::from).boxed(),
         (Some("boolean"), _) => any::<bool>().prop_map(Value::from).boxed(),
         (Some("integer" | "number"), _) => {
-            select(&[i32::MIN, -1, 0, 8, 443, 65536, i32::MAX][..]).prop_map(Value::from).boxed()
+            select(&[i64::MIN, -1, 0, 8, 443, 65536, i64::MAX][..]).prop_map(Value::from).boxed()
         }
         _ => text().prop_map(Value::from).boxed(),
     }

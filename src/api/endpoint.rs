@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use kube::CustomResource;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::admission;
 use super::custom_dns::CustomDns;
@@ -181,10 +181,10 @@ pub struct SecurityGroupRule {
     #[serde(skip_serializing_if = "is_unset")]
     pub protocol: String,
     /// The first port of the range. For ICMP, the type, or -1 for all.
-    #[serde(skip_serializing_if = "is_unset")]
+    #[serde(skip_serializing_if = "is_unset", deserialize_with = "saturating")]
     pub from_port: i32,
     /// The last port of the range. For ICMP, the code, or -1 for all.
-    #[serde(skip_serializing_if = "is_unset")]
+    #[serde(skip_serializing_if = "is_unset", deserialize_with = "saturating")]
     pub to_port: i32,
     /// The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
     #[schemars(extend("format" = "cidr"))]
@@ -194,6 +194,11 @@ pub struct SecurityGroupRule {
     #[schemars(length(max = 64), pattern(r"^([0-9A-Fa-f.]*:[0-9A-Fa-f:.]*/[0-9]{1,3})?$"))]
     #[serde(skip_serializing_if = "is_unset")]
     pub cidr_ipv6: String,
+}
+
+/// The API server stores integers beyond their `int32` format, and one unreadable object would fail a whole listing.
+fn saturating<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i32, D::Error> {
+    f64::deserialize(deserializer).map(|number| number as i32)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -149,10 +149,12 @@ async fn follow_config_map(api: Api<ConfigMap>, state: watch::Sender<ConfigMapSt
         let found = found.map(Source::from_config_map);
         state.send_replace(found.map_or(ConfigMapState::Unavailable, ConfigMapState::Present));
     };
-    let mut forbidden_since = None;
+    let (mut forbidden_since, mut failing) = (None, false);
     loop {
         let mut pause = RETRY;
-        match api.get_opt(CONFIG_MAP_NAME).await {
+        let answer = api.get_opt(CONFIG_MAP_NAME).await;
+        let was_failing = std::mem::replace(&mut failing, answer.is_err());
+        match answer {
             Ok(found) => {
                 forbidden_since = None;
                 set(found);
@@ -172,6 +174,7 @@ async fn follow_config_map(api: Api<ConfigMap>, state: watch::Sender<ConfigMapSt
                     pause = FORBIDDEN_POLL;
                 }
             }
+            Err(_) if was_failing => {}
             Err(error) => tracing::warn!(%error, "cannot read ConfigMap {CONFIG_MAP_NAME}; retrying"),
         }
         sleep(pause).await;

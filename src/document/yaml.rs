@@ -58,13 +58,28 @@ pub fn parse(bytes: &[u8], limits: Limits) -> Result<Vec<Document>, Diagnostic> 
             enforce_alias_anchor_ratio: false,
         },
     };
-    let roots: Vec<Spanned<Node>> = serde_saphyr::from_str_multiple_with_options(&decode(bytes)?, options)
-        .map_err(|error| unreadable(&error, limits))?;
+    let text = decode(bytes)?;
+    let roots: Vec<Spanned<Node>> = serde_saphyr::from_str_multiple_with_options(&text, options)
+        .map_err(|error| pasting_damage(&text).unwrap_or_else(|| unreadable(&error, limits)))?;
     let documents = roots.into_iter().map(|root| {
         let mut lines = BTreeMap::from([(String::new(), root.referenced.line())]);
         Document { value: root.value.into_value("", &mut lines), lines }
     });
     Ok(documents.filter(|document| !document.value.is_null()).collect())
+}
+
+/// What copying from a web page leaves behind. The parser trips over it lines later, if it says anything useful at all.
+fn pasting_damage(text: &str) -> Option<Diagnostic> {
+    text.lines().zip(1..).find_map(|(line, number)| {
+        let invalid = if line.starts_with("```") {
+            Invalid::new("a Markdown fence is not YAML", "remove it")
+        } else if line.contains(":\u{a0}") || line.trim_start_matches(' ').starts_with('\u{a0}') {
+            Invalid::new("a no-break space is not a space to YAML", "replace it with a plain one")
+        } else {
+            return None;
+        };
+        Some(Diagnostic::at_line(number, invalid))
+    })
 }
 
 fn unreadable(error: &serde_saphyr::Error, limits: Limits) -> Diagnostic {

@@ -125,6 +125,7 @@ impl<'a> Candidate<'a> {
                 }
                 self.set(Tenure::Alone);
             }
+            Some(409) if self.ctx.leadership.tenure() == Tenure::Alone => self.set(Tenure::Standby),
             Some(409) => tracing::debug!("another replica wrote the Lease first"),
             code => {
                 tracing::warn!(%error, "cannot take or renew the Lease");

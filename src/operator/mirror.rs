@@ -15,6 +15,7 @@ use super::client::status_code;
 
 const RETRY: Duration = Duration::from_secs(1);
 const UNAVAILABLE_POLL: Duration = Duration::from_secs(5);
+const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 /// Objects in one page of a listing, which is held in memory twice while it is read.
 const PAGE_SIZE: u32 = 250;
 
@@ -47,6 +48,7 @@ pub struct Mirror<K, T> {
     keep: fn(K) -> T,
     events: Option<BoxStream<'static, watcher::Result<Event<K>>>>,
     resume_at: Option<Instant>,
+    warned_at: Option<Instant>,
     listing: BTreeMap<Key, T>,
     objects: BTreeMap<Key, T>,
     availability: Availability,
@@ -65,6 +67,7 @@ where
             keep,
             events: None,
             resume_at: None,
+            warned_at: None,
             listing: BTreeMap::new(),
             objects: BTreeMap::new(),
             availability: Availability::Unknown,
@@ -132,7 +135,10 @@ where
             Some(404) => Availability::KindAbsent,
             Some(403) => Availability::Forbidden,
             _ => {
-                tracing::warn!(url, %error, "a watch was interrupted; resuming");
+                if self.warned_at.is_none_or(|time| time.elapsed() > WARNING_INTERVAL) {
+                    tracing::warn!(url, %error, "a watch was interrupted; resuming");
+                    self.warned_at = Some(Instant::now());
+                }
                 self.resume_at = Some(Instant::now() + RETRY);
                 return None;
             }

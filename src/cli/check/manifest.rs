@@ -41,6 +41,10 @@ impl Checked {
             document.entries("items").into_iter().for_each(|entry| self.document(entry, source));
         } else if kind == "ConfigMap" {
             self.config_map(&document, source);
+        } else if document.value["data"][CONFIG_MAP_KEY].is_string() {
+            let invalid =
+                Invalid::value(kind, "is not a kind that the operator reads its config from", "use ConfigMap");
+            self.diagnostics.push(document.locate(Severity::Error, invalid.at("kind")));
         } else if object::is_ours(&document) {
             self.checked += 1;
             self.diagnostics.extend(object::check(document));

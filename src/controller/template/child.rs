@@ -43,6 +43,10 @@ fn digest(spec: &VpcEndpointSpec) -> u64 {
 }
 
 impl Child {
+    pub fn is_marked(&self) -> bool {
+        self.annotations.contains_key(PARENT_ANNOTATION)
+    }
+
     pub fn of(endpoint: &VpcEndpoint) -> Self {
         let mut annotations = endpoint.annotations().clone();
         annotations.remove(LAST_APPLIED_ANNOTATION);

@@ -56,8 +56,10 @@ pub fn plan(template: &VpcEndpointTemplate, control_planes: &ControlPlanes, name
     let leaving = template.metadata.deletion_timestamp.is_some();
     let mut plan = Plan { problems: template.spec.problems(), ..Plan::default() };
     for (namespace, child) in namesakes {
-        let owned = blueprint.owns(child, control_planes.namespaces.contains_key(*namespace));
-        if owned && !child.terminating && (leaving || control_planes.has_left(namespace)) {
+        let beside_control_plane = control_planes.namespaces.contains_key(*namespace);
+        // Only a child that we marked is known to have had a control plane. Another's may be yet to come.
+        let outlived = control_planes.has_left(namespace) && (beside_control_plane || child.is_marked());
+        if (leaving || outlived) && !child.terminating && blueprint.owns(child, beside_control_plane) {
             plan.actions.insert((*namespace).to_owned(), Action::Delete(child.uid.clone()));
         }
     }

@@ -44,6 +44,14 @@ fn an_inherited_child_is_marked_without_touching_its_spec() {
 }
 
 #[test]
+fn an_inherited_child_with_no_control_plane_in_sight_goes_only_with_its_template() {
+    let (mut template, child) = (template(json!({ "a": "b" })), unmarked(json!({ "a": "b" }), "svc"));
+    assert!(plan_for(&template, Availability::Listed, None, &child).actions.is_empty());
+    template.metadata.deletion_timestamp = serde_json::from_value(json!("2024-01-01T00:00:00Z")).unwrap();
+    assert_eq!(plan_for(&template, Availability::Listed, None, &child).actions["hcp"], Action::Delete(None));
+}
+
+#[test]
 fn a_namesake_with_no_other_sign_is_left_alone() {
     let (template, stranger) = (template(json!({})), unmarked(json!({ "a": "b" }), "other"));
     let beside_living = plan_for(&template, Availability::Listed, Some(false), &stranger);
