@@ -1,0 +1,77 @@
+//! What OpenShift's installer and uninstaller do in AWS.
+
+use crate::aws::table::{Row, View};
+use crate::aws::world::World;
+use crate::aws::{Aws, Cluster, EndpointState, Group, Subnet, Zone};
+
+impl Aws {
+    /// Installs a cluster: a private and a public subnet in each of three zones, two node groups and a private zone.
+    pub fn add_cluster(&self, vpc_id: &str, id: &str) -> Cluster {
+        let key = format!("kubernetes.io/cluster/{id}");
+        let place = self.vpc(vpc_id).expect("no such VPC").place;
+        let subnets = |role: &str| {
+            let subnet = |zone| Subnet::new(vpc_id, zone).tagged(&key, "owned").tagged(role, "1");
+            ['a', 'b', 'c'].map(|zone| self.add_subnet(subnet(zone)).id).into()
+        };
+        let node_groups = ["master", "worker"].map(|role| {
+            let name = format!("{id}-{role}-sg");
+            self.add_group(Group::new(vpc_id, &name).tagged(&key, "owned").tagged("Name", &name)).id
+        });
+        let zone = Zone::private(&format!("{id}.example.com"), vpc_id).tagged(&key, "owned");
+        let zone = self.in_account(&place.account).add_zone(zone.tagged("Name", &format!("{id}-int")));
+        Cluster {
+            id: id.into(),
+            place,
+            vpc_id: vpc_id.into(),
+            subnet_ids: subnets("kubernetes.io/role/internal-elb"),
+            public_subnet_ids: subnets("kubernetes.io/role/elb"),
+            node_group_ids: node_groups.into(),
+            base_domain: zone.name,
+            zone_id: zone.id,
+        }
+    }
+
+    /// One round of the uninstaller: deletes at once all that is tagged as owned by the cluster, zones with whatever
+    /// they hold. Fails with what something else still depends on; call it again to retry.
+    pub fn destroy_cluster(&self, cluster: &Cluster) -> Result<(), Vec<String>> {
+        self.change(|world| {
+            for id in owned_by(cluster, &world.endpoints.live) {
+                world.move_endpoint(&id, EndpointState::Deleted);
+            }
+            for id in owned_by(cluster, &world.zones.live) {
+                world.delete_zone(&id);
+            }
+            let blocked = [destroy_groups(world, cluster), destroy_subnets(world, cluster)].concat();
+            if blocked.is_empty() { Ok(()) } else { Err(blocked) }
+        })
+    }
+}
+
+fn destroy_groups(world: &mut World, cluster: &Cluster) -> Vec<String> {
+    let ids = owned_by(cluster, &world.groups.live);
+    for id in &ids {
+        world.rules.remove_under(id);
+    }
+    ids.iter().filter_map(|id| world.delete_group(id).err()).map(|error| error.message).collect()
+}
+
+fn destroy_subnets(world: &mut World, cluster: &Cluster) -> Vec<String> {
+    let mut blocked = Vec::new();
+    for id in owned_by(cluster, &world.subnets.live) {
+        if world.endpoints.live.iter().any(|endpoint| endpoint.subnet_ids.contains(&id)) {
+            blocked.push(format!("The subnet '{id}' has dependencies and cannot be deleted."));
+        } else {
+            world.subnets.remove(&id);
+        }
+    }
+    blocked
+}
+
+fn owned_by<T: Row>(cluster: &Cluster, rows: &View<T>) -> Vec<String> {
+    let key = cluster.tag_key();
+    let in_account = rows.iter().filter(|row| row.exists() && row.place().account == cluster.place.account);
+    in_account
+        .filter(|row| row.tags().get(&key).is_some_and(|value| value == "owned"))
+        .map(|row| row.id().into())
+        .collect()
+}

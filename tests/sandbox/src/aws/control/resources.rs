@@ -1,0 +1,160 @@
+//! Reading, adding, editing and removing resources behind the operator's back.
+
+use crate::aws::table::Row;
+use crate::aws::{Aws, Endpoint, EndpointState, Group, Record, Rule, Service, Subnet, Tags, Vpc, Zone, canonical_name};
+
+/// For each kind: one by id, from any account; all in this account; and an edit in place.
+macro_rules! accessors {
+    ($($kind:ty: $one:ident, $all:ident $(, $edit:ident)?;)*) => {$(
+        pub fn $one(&self, id: &str) -> Option<$kind> {
+            self.read(|world| world.$all.live.get(id).filter(|row| row.exists()).cloned())
+        }
+
+        pub fn $all(&self) -> Vec<$kind> {
+            let is_here = |row: &&$kind| row.place.account == self.account() && row.exists();
+            self.read(|world| world.$all.live.iter().filter(is_here).cloned().collect())
+        }
+
+        $(pub fn $edit(&self, id: &str, edit: impl FnOnce(&mut $kind)) {
+            self.change(|world| world.$all.edit(id, edit));
+        })?
+    )*};
+}
+
+impl Aws {
+    // Endpoints in state `deleted` are left out.
+    accessors! {
+        Vpc: vpc, vpcs, edit_vpc;
+        Subnet: subnet, subnets, edit_subnet;
+        Group: group, groups, edit_group;
+        Rule: rule, rules, edit_rule;
+        Service: service, services, edit_service;
+        Endpoint: endpoint, endpoints;
+        Zone: zone, zones, edit_zone;
+    }
+
+    /// Adds a VPC and its default group.
+    pub fn add_vpc(&self, vpc: Vpc) -> Vpc {
+        self.change(|world| world.add_vpc(Vpc { place: self.place.clone(), ..vpc }))
+    }
+
+    pub fn add_subnet(&self, subnet: Subnet) -> Subnet {
+        self.change(|world| world.add_subnet(subnet))
+    }
+
+    /// Adds a group and its default egress rule.
+    pub fn add_group(&self, group: Group) -> Group {
+        self.change(|world| world.add_group(group))
+    }
+
+    /// Fails with AWS's reason while an endpoint or another group's rule depends on the group.
+    pub fn delete_group(&self, id: &str) -> Result<(), String> {
+        self.change(|world| world.delete_group(id).map_err(|error| error.message))
+    }
+
+    pub fn add_rule(&self, rule: Rule) -> Rule {
+        self.change(|world| world.add_rule(rule))
+    }
+
+    pub fn rules_of(&self, group_id: &str) -> Vec<Rule> {
+        self.read(|world| world.rules.live.under(group_id).cloned().collect())
+    }
+
+    pub fn delete_rule(&self, id: &str) {
+        self.change(|world| world.rules.remove(id));
+    }
+
+    /// Adds a service in this region. The copy returned has its final name.
+    pub fn add_service(&self, mut service: Service) -> Service {
+        service.place.region = self.region().into();
+        service.name = service.name.replace("{region}", self.region());
+        service.private_name = service.private_name.map(|name| name.replace("{region}", self.region()));
+        self.change(|world| world.services.put(service))
+    }
+
+    /// Edits a service while its description goes on saying what it said before.
+    pub fn edit_service_unannounced(&self, id: &str, edit: impl FnOnce(&mut Service)) {
+        self.edit_service(id, |service| {
+            service.stale_description = service.stale_description.take().or_else(|| Some(Box::new(service.clone())));
+            edit(service);
+        });
+    }
+
+    pub fn add_endpoint(&self, endpoint: Endpoint) -> Endpoint {
+        self.change(|world| world.put_endpoint(endpoint))
+    }
+
+    /// The interfaces follow the subnets. For the state, use `set_endpoint_state`.
+    pub fn edit_endpoint(&self, id: &str, edit: impl FnOnce(&mut Endpoint)) {
+        self.change(|world| {
+            let mut endpoint = world.endpoints.live[id].clone();
+            edit(&mut endpoint);
+            world.put_endpoint(endpoint);
+        });
+    }
+
+    /// Fails, expires or otherwise moves an endpoint. `Pending`, `Deleting` and `Deleted` then run their course.
+    pub fn set_endpoint_state(&self, id: &str, state: EndpointState) {
+        self.change(|world| world.move_endpoint(id, state));
+    }
+
+    pub fn accept(&self, endpoint_id: &str) {
+        self.set_endpoint_state(endpoint_id, EndpointState::Pending);
+    }
+
+    pub fn reject(&self, endpoint_id: &str) {
+        self.set_endpoint_state(endpoint_id, EndpointState::Rejected);
+    }
+
+    /// Starts a deletion, as DeleteVpcEndpoints does.
+    pub fn delete_endpoint(&self, id: &str) {
+        self.set_endpoint_state(id, EndpointState::Deleting);
+    }
+
+    /// Adds a zone to this account, with its SOA and NS records.
+    pub fn add_zone(&self, zone: Zone) -> Zone {
+        self.change(|world| world.add_zone(Zone { place: self.place.clone(), ..zone }))
+    }
+
+    pub fn zone_named(&self, name: &str) -> Option<Zone> {
+        self.zones().into_iter().find(|zone| zone.name == canonical_name(name))
+    }
+
+    /// Deletes a zone with all its records.
+    pub fn delete_zone(&self, id: &str) {
+        self.change(|world| world.delete_zone(id));
+    }
+
+    /// A zone's records, its SOA and NS aside.
+    pub fn records(&self, zone_id: &str) -> Vec<Record> {
+        self.read(|world| world.added_records(&world.zones.live[zone_id]).cloned().collect())
+    }
+
+    pub fn record(&self, zone_id: &str, name: &str, kind: &str) -> Option<Record> {
+        let name = canonical_name(name);
+        self.read(|world| world.records.get(zone_id)?.named(&name).find(|record| record.kind == kind).cloned())
+    }
+
+    /// Creates or overwrites a record.
+    pub fn put_record(&self, zone_id: &str, record: Record) {
+        self.change(|world| world.records.get_mut(zone_id).expect("no such zone").put(record));
+    }
+
+    pub fn delete_record(&self, zone_id: &str, name: &str, kind: &str) {
+        let record = self.record(zone_id, name, kind).unwrap_or_else(|| panic!("no {kind} record at {name}"));
+        self.change(|world| world.records.get_mut(zone_id).expect("no such zone").remove(&record));
+    }
+
+    /// Tags a VPC, subnet, group, rule, endpoint or zone.
+    pub fn tag(&self, id: &str, key: &str, value: &str) {
+        self.edit_tags(id, |tags| drop(tags.insert(key.into(), value.into())));
+    }
+
+    pub fn untag(&self, id: &str, key: &str) {
+        self.edit_tags(id, |tags| drop(tags.remove(key)));
+    }
+
+    pub fn edit_tags(&self, id: &str, edit: impl FnOnce(&mut Tags)) {
+        self.change(|world| world.edit_tags(id, edit));
+    }
+}

@@ -1,0 +1,168 @@
+//! The Describe calls. All of them read the lagging view.
+
+use super::filters::{Field, one};
+use super::listing::{cursor, id_and_tags, own, page, requested_ids};
+use super::{not_found, render};
+use crate::aws::error::{Error, refuse};
+use crate::aws::request::{Reply, Request};
+use crate::aws::table::NO_TAGS;
+use crate::aws::world::World;
+use crate::aws::xml::xml;
+use crate::aws::{Endpoint, Group, Interface, Place, Rule, Service, Subnet, Vpc};
+
+pub fn vpcs(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Vpc>] = &[
+        ("vpc-id", |vpc| one(&vpc.id)),
+        ("cidr", |vpc| one(vpc.cidrs[0])),
+        ("cidr-block-association.cidr-block", |vpc| vpc.cidrs.iter().map(ToString::to_string).collect()),
+        ("owner-id", |vpc| one(&vpc.place.account)),
+        ("state", |_| one("available")),
+    ];
+    Ok(own(request, &world.vpcs.seen, "VpcId", fields)?.render("vpcSet", |vpc| render::vpc(vpc)))
+}
+
+pub fn vpc_attribute(world: &mut World, request: &Request) -> Reply {
+    let id = request.params.require("VpcId")?;
+    let vpc = world.vpcs.seen.get(id).filter(|vpc| vpc.place == request.place).ok_or_else(|| not_found::<Vpc>(id))?;
+    let attribute = request.params.require("Attribute")?;
+    let value = match attribute {
+        "enableDnsSupport" => vpc.dns_support,
+        "enableDnsHostnames" => vpc.dns_hostnames,
+        "enableNetworkAddressUsageMetrics" => false,
+        _ => refuse!("InvalidParameterValue", "Value ({attribute}) for parameter attribute is invalid."),
+    };
+    Ok(xml().text("vpcId", id).node(attribute, xml().text("value", value)))
+}
+
+pub fn subnets(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Subnet>] = &[
+        ("subnet-id", |subnet| one(&subnet.id)),
+        ("vpc-id", |subnet| one(&subnet.vpc_id)),
+        ("availability-zone", |subnet| one(subnet.availability_zone())),
+        ("cidr-block", |subnet| one(subnet.cidrs[0])),
+        ("owner-id", |subnet| one(&subnet.place.account)),
+        ("state", |_| one("available")),
+    ];
+    Ok(own(request, &world.subnets.seen, "SubnetId", fields)?.render("subnetSet", |subnet| render::subnet(subnet)))
+}
+
+pub fn groups(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Group>] = &[
+        ("group-id", |group| one(&group.id)),
+        ("group-name", |group| one(&group.name)),
+        ("vpc-id", |group| one(&group.vpc_id)),
+        ("description", |group| one(&group.description)),
+        ("owner-id", |group| one(&group.place.account)),
+    ];
+    if let Some(name) = request.params.get("GroupName.1") {
+        refuse!("VPCIdNotSpecified", "No default VPC for this user, so the group '{name}' cannot be found by name");
+    }
+    let page = own(request, &world.groups.seen, "GroupId", fields)?;
+    Ok(page.render("securityGroupInfo", |group| render::group(group, world.rules.seen.under(&group.id).collect())))
+}
+
+pub fn rules(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Rule>] =
+        &[("group-id", |rule| one(&rule.group_id)), ("security-group-rule-id", |rule| one(&rule.id))];
+    let page = own(request, &world.rules.seen, "SecurityGroupRuleId", fields)?;
+    Ok(page.render("securityGroupRuleSet", |rule| render::rule(rule)))
+}
+
+pub fn endpoints(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Endpoint>] = &[
+        ("vpc-endpoint-id", |endpoint| one(&endpoint.id)),
+        ("vpc-id", |endpoint| one(&endpoint.vpc_id)),
+        ("service-name", |endpoint| one(&endpoint.service_name)),
+        ("service-region", |endpoint| one(&endpoint.service_region)),
+        ("vpc-endpoint-state", |endpoint| one(endpoint.state.as_str())),
+        ("vpc-endpoint-type", |_| one("Interface")),
+        ("ip-address-type", |endpoint| one(&endpoint.ip_address_type)),
+    ];
+    let page = own(request, &world.endpoints.seen, "VpcEndpointId", fields)?;
+    Ok(page.render("vpcEndpointSet", |endpoint| render::endpoint(world, endpoint)))
+}
+
+pub fn connections(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Endpoint>] = &[
+        ("service-id", |endpoint| one(&endpoint.service_id)),
+        ("vpc-endpoint-id", |endpoint| one(&endpoint.id)),
+        ("vpc-endpoint-owner", |endpoint| one(&endpoint.place.account)),
+        ("vpc-endpoint-region", |endpoint| one(&endpoint.place.region)),
+        ("vpc-endpoint-state", |endpoint| one(endpoint.state.as_str())),
+        ("ip-address-type", |endpoint| one(&endpoint.ip_address_type)),
+    ];
+    let to_own_service = |endpoint: &&Endpoint| {
+        world.services.seen.get(&endpoint.service_id).is_some_and(|service| service.place == request.place)
+    };
+    let endpoints = world.endpoints.seen.starting_at(cursor(request)?).filter(to_own_service);
+    let page = page(request, endpoints, fields, |endpoint| (&endpoint.id, NO_TAGS))?;
+    Ok(page.render("vpcEndpointConnectionSet", |endpoint| render::connection(endpoint)))
+}
+
+impl Service {
+    /// Whether a caller who looks for services in `region` may use this one.
+    fn is_offered(&self, caller: &Place, region: &str) -> bool {
+        self.place.region == region
+            && (region == caller.region || self.remote_regions.contains(&caller.region))
+            && !self.forbidden_accounts.contains(&caller.account)
+    }
+}
+
+pub fn service_named<'a>(world: &'a World, caller: &Place, name: &str, regions: &[&str]) -> Result<&'a Service, Error> {
+    let is_offered = |service: &&Service| regions.iter().any(|region| service.is_offered(caller, region));
+    let service = world.services.live.under(name).find(is_offered);
+    service.ok_or_else(|| Error::new("InvalidServiceName", format!("The Vpc Endpoint Service '{name}' does not exist")))
+}
+
+pub fn services(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Service>] = &[
+        ("service-name", |service| one(&service.name)),
+        ("service-region", |service| one(&service.place.region)),
+        ("service-type", |_| one("Interface")),
+        ("owner", |service| one(&service.place.account)),
+    ];
+    let (caller, names, cursor) = (&request.place, request.params.list("ServiceName"), cursor(request)?);
+    let mut regions = request.params.list("ServiceRegion");
+    if regions.is_empty() {
+        regions.push(&caller.region);
+    }
+    for name in &names {
+        service_named(world, caller, name, &regions)?;
+    }
+    let wanted = world.services.live.starting_at(cursor).filter(|service| {
+        regions.iter().any(|region| service.is_offered(caller, region))
+            && (names.is_empty() || names.contains(&service.name.as_str()))
+    });
+    let page = page(request, wanted, fields, id_and_tags)?;
+    let details = page
+        .render("serviceDetailSet", |service| render::service(service.stale_description.as_deref().unwrap_or(service)));
+    Ok(details.text_items("serviceNameSet", page.items.iter().map(|service| &service.name)))
+}
+
+pub fn interfaces(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<(&Interface, &Endpoint)>] = &[
+        ("network-interface-id", |(interface, _)| one(&interface.id)),
+        ("subnet-id", |(interface, _)| one(&interface.subnet_id)),
+        ("availability-zone", |(interface, _)| one(&interface.availability_zone)),
+        ("vpc-id", |(_, endpoint)| one(&endpoint.vpc_id)),
+        ("group-id", |(_, endpoint)| endpoint.group_ids.clone()),
+        ("description", |(_, endpoint)| one(render::interface_description(endpoint))),
+        ("interface-type", |_| one("vpc_endpoint")),
+        ("status", |_| one("in-use")),
+    ];
+    let (mut missing, cursor) = (requested_ids(request, "NetworkInterfaceId")?, cursor(request)?);
+    let wants_all = missing.is_empty();
+    let endpoints = world.endpoints.seen.iter().filter(|endpoint| endpoint.place == request.place);
+    let mut found: Vec<_> = endpoints
+        .flat_map(|endpoint| endpoint.interfaces.iter().map(move |interface| (interface, endpoint)))
+        .filter(|(interface, _)| {
+            (wants_all || missing.remove(interface.id.as_str())) && interface.id.as_str() >= cursor
+        })
+        .collect();
+    if let Some(id) = missing.first() {
+        refuse!("InvalidNetworkInterfaceID.NotFound", "The networkInterface ID '{id}' does not exist");
+    }
+    found.sort_unstable_by_key(|(interface, _)| &interface.id);
+    let page = page(request, found.iter(), fields, |(interface, _)| (&interface.id, NO_TAGS))?;
+    Ok(page.render("networkInterfaceSet", |(interface, endpoint)| render::interface(world, interface, endpoint)))
+}

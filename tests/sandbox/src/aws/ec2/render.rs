@@ -1,0 +1,246 @@
+//! Resources as EC2 writes them.
+
+use std::collections::BTreeMap;
+
+use ipnet::IpNet;
+
+use crate::aws::world::World;
+use crate::aws::xml::{Xml, timestamp, xml};
+use crate::aws::{ENDPOINT_ALIAS_ZONE_ID, Endpoint, Group, Interface, Place, Rule, Service, Source, Subnet, Tags, Vpc};
+
+const FULL_ACCESS: &str = r#"{
+  "Statement": [
+    {
+      "Action": "*",
+      "Effect": "Allow",
+      "Principal": "*",
+      "Resource": "*"
+    }
+  ]
+}"#;
+
+pub fn tag_set(tags: &Tags) -> Xml {
+    xml().items("tagSet", tags.iter().map(|(key, value)| xml().text("key", key).text("value", value)))
+}
+
+pub fn arn(place: &Place, kind: &str, id: &str) -> String {
+    format!("arn:{}:ec2:{}:{}:{kind}/{id}", place.partition(), place.region, place.account)
+}
+
+fn block_associations(owner_id: &str, cidrs: &[IpNet], ipv6: bool) -> Xml {
+    let field = if ipv6 { "ipv6CidrBlock" } else { "cidrBlock" };
+    let association = |(index, cidr): (usize, &IpNet)| {
+        xml()
+            .text("associationId", owner_id.replacen("-0", &format!("-cidr-assoc-{index:x}"), 1))
+            .text(field, cidr)
+            .node(&format!("{field}State"), xml().text("state", "associated"))
+    };
+    let family = cidrs.iter().enumerate().filter(|(_, cidr)| cidr.addr().is_ipv6() == ipv6);
+    xml().items(&format!("{field}AssociationSet"), family.map(association))
+}
+
+pub fn vpc(vpc: &Vpc) -> Xml {
+    tag_set(&vpc.tags)
+        .text("vpcId", &vpc.id)
+        .text("ownerId", &vpc.place.account)
+        .text("state", "available")
+        .text("cidrBlock", vpc.cidrs[0])
+        .node("", block_associations(&vpc.id, &vpc.cidrs, false))
+        .node("", block_associations(&vpc.id, &vpc.cidrs, true))
+        .text("dhcpOptionsId", vpc.id.replacen("vpc", "dopt", 1))
+        .text("instanceTenancy", "default")
+        .text("isDefault", false)
+}
+
+pub fn subnet(subnet: &Subnet) -> Xml {
+    let zone_number = subnet.zone.to_digit(36).unwrap_or_default().saturating_sub(9);
+    let initials: String = subnet.place.region.split('-').skip(1).filter_map(|word| word.chars().next()).collect();
+    let country = subnet.place.region.split('-').next().unwrap_or_default();
+    tag_set(&subnet.tags)
+        .text("subnetId", &subnet.id)
+        .text("subnetArn", arn(&subnet.place, "subnet", &subnet.id))
+        .text("ownerId", &subnet.place.account)
+        .text("state", "available")
+        .text("vpcId", &subnet.vpc_id)
+        .maybe("cidrBlock", subnet.cidr(false))
+        .node("", block_associations(&subnet.id, &subnet.cidrs, true))
+        .text("availableIpAddressCount", 251)
+        .text("availabilityZone", subnet.availability_zone())
+        .text("availabilityZoneId", format!("{country}{initials}-az{zone_number}"))
+        .text("defaultForAz", false)
+        .text("mapPublicIpOnLaunch", false)
+        .text("assignIpv6AddressOnCreation", false)
+        .text("ipv6Native", subnet.cidr(false).is_none())
+}
+
+pub fn group(group: &Group, rules: Vec<&Rule>) -> Xml {
+    let permissions = |egress: bool| {
+        let mut by_ports: BTreeMap<_, Vec<&Rule>> = BTreeMap::new();
+        for rule in rules.iter().filter(|rule| rule.egress == egress) {
+            by_ports.entry((&rule.protocol, rule.ports)).or_default().push(rule);
+        }
+        by_ports.into_values().map(|rules| permission(&rules))
+    };
+    tag_set(&group.tags)
+        .text("groupId", &group.id)
+        .text("securityGroupArn", arn(&group.place, "security-group", &group.id))
+        .text("ownerId", &group.place.account)
+        .text("groupName", &group.name)
+        .text("groupDescription", &group.description)
+        .text("vpcId", &group.vpc_id)
+        .items("ipPermissions", permissions(false))
+        .items("ipPermissionsEgress", permissions(true))
+}
+
+/// Rules that differ only in their source. Unlike a rule by itself, this omits ports where the protocol has none.
+pub fn permission(rules: &[&Rule]) -> Xml {
+    let Rule { protocol, ports, .. } = rules[0];
+    let ports = Some(ports).filter(|_| super::groups::has_ports(protocol));
+    let sources = |field: &'static str| {
+        rules.iter().filter(move |rule| source_field(&rule.source) == field).map(move |rule| {
+            let owner = Some(&rule.place.account).filter(|_| field == "groupId");
+            xml().text(field, &rule.source).maybe("userId", owner).maybe("description", rule.description.as_ref())
+        })
+    };
+    xml()
+        .text("ipProtocol", protocol)
+        .maybe("fromPort", ports.map(|ports| ports.0))
+        .maybe("toPort", ports.map(|ports| ports.1))
+        .items("groups", sources("groupId"))
+        .items("ipRanges", sources("cidrIp"))
+        .items("ipv6Ranges", sources("cidrIpv6"))
+        .items("prefixListIds", [])
+}
+
+fn source_field(source: &Source) -> &'static str {
+    match source {
+        Source::Group(_) => "groupId",
+        Source::Cidr(IpNet::V4(_)) => "cidrIp",
+        Source::Cidr(IpNet::V6(_)) => "cidrIpv6",
+    }
+}
+
+pub fn rule(rule: &Rule) -> Xml {
+    let source = match &rule.source {
+        Source::Group(id) => {
+            xml().node("referencedGroupInfo", xml().text("groupId", id).text("userId", &rule.place.account))
+        }
+        Source::Cidr(IpNet::V4(cidr)) => xml().text("cidrIpv4", cidr),
+        Source::Cidr(IpNet::V6(cidr)) => xml().text("cidrIpv6", cidr),
+    };
+    source
+        .text("securityGroupRuleId", &rule.id)
+        .text("securityGroupRuleArn", arn(&rule.place, "security-group-rule", &rule.id))
+        .text("groupId", &rule.group_id)
+        .text("groupOwnerId", &rule.place.account)
+        .text("isEgress", rule.egress)
+        .text("ipProtocol", &rule.protocol)
+        .text("fromPort", rule.ports.0)
+        .text("toPort", rule.ports.1)
+        .maybe("description", rule.description.as_ref())
+        .node("", tag_set(&rule.tags))
+}
+
+pub fn service(service: &Service) -> Xml {
+    let private_name = service.private_name.as_ref();
+    let verification = if service.private_name_verified { "verified" } else { "pendingVerification" };
+    xml()
+        .text("serviceName", &service.name)
+        .text("serviceId", &service.id)
+        .text("serviceRegion", &service.place.region)
+        .text("owner", &service.place.account)
+        .items("serviceType", [xml().text("serviceType", "Interface")])
+        .text_items("availabilityZoneSet", service.zones.iter().map(|zone| format!("{}{zone}", service.place.region)))
+        .text_items("baseEndpointDnsNameSet", [service.base_dns_name()])
+        .maybe("privateDnsName", private_name)
+        .items("privateDnsNameSet", private_name.map(|name| xml().text("privateDnsName", name)))
+        .maybe("privateDnsNameVerificationState", private_name.map(|_| verification))
+        .text("vpcEndpointPolicySupported", service.supports_policy)
+        .text("acceptanceRequired", service.acceptance_required)
+        .text("managesVpcEndpoints", false)
+        .text_items("supportedIpAddressTypeSet", ["ipv4"].into_iter().chain(service.supports_ipv6.then_some("ipv6")))
+        .items("tagSet", [])
+}
+
+/// What an endpoint's owner and its service's owner both see.
+fn endpoint_summary(endpoint: &Endpoint) -> Xml {
+    xml()
+        .text("vpcEndpointId", &endpoint.id)
+        .text("ipAddressType", &endpoint.ip_address_type)
+        .text("creationTimestamp", timestamp(endpoint.created))
+}
+
+fn dns_entries(endpoint: &Endpoint, regional_first: bool) -> Vec<Xml> {
+    let mut names = endpoint.zonal_names();
+    names.insert(if regional_first { 0 } else { names.len() }, endpoint.regional_name.clone());
+    names.iter().map(|name| dns_entry(name, ENDPOINT_ALIAS_ZONE_ID)).collect()
+}
+
+fn dns_entry(name: &str, zone_id: &str) -> Xml {
+    xml().text("dnsName", name).text("hostedZoneId", zone_id)
+}
+
+fn group_set(world: &World, endpoint: &Endpoint) -> Xml {
+    let name = |id: &str| world.groups.live.get(id).map(|group| &group.name);
+    xml().items("groupSet", endpoint.group_ids.iter().map(|id| xml().text("groupId", id).maybe("groupName", name(id))))
+}
+
+pub fn endpoint(world: &World, endpoint: &Endpoint) -> Xml {
+    let mut entries = dns_entries(endpoint, world.settings.regional_name_first);
+    entries.extend(endpoint.private_dns_name.as_ref().map(|name| dns_entry(name, &endpoint.hidden_zone_id)));
+    let dns_options = xml()
+        .text("dnsRecordIpType", &endpoint.dns_record_ip_type)
+        .maybe("privateDnsOnlyForInboundResolverEndpoint", endpoint.inbound_resolver_only);
+    endpoint_summary(endpoint)
+        .text("vpcEndpointType", "Interface")
+        .text("vpcId", &endpoint.vpc_id)
+        .text("ownerId", &endpoint.place.account)
+        .text("serviceName", &endpoint.service_name)
+        .text("serviceRegion", &endpoint.service_region)
+        .text("state", endpoint.state.as_str())
+        .text("policyDocument", endpoint.policy.as_ref().map_or(FULL_ACCESS.into(), |policy| format!("{policy:#}")))
+        .items("routeTableIdSet", [])
+        .text_items("subnetIdSet", &endpoint.subnet_ids)
+        .node("", group_set(world, endpoint))
+        .node("dnsOptions", dns_options)
+        .text("privateDnsEnabled", endpoint.private_dns_enabled())
+        .text("requesterManaged", false)
+        .text_items("networkInterfaceIdSet", endpoint.interfaces.iter().map(|interface| &interface.id))
+        .items("dnsEntrySet", entries)
+        .node("", tag_set(&endpoint.tags))
+}
+
+pub fn connection(endpoint: &Endpoint) -> Xml {
+    endpoint_summary(endpoint)
+        .text("serviceId", &endpoint.service_id)
+        .text("vpcEndpointConnectionId", endpoint.id.replacen("vpce", "vpce-con", 1))
+        .text("vpcEndpointOwner", &endpoint.place.account)
+        .text("vpcEndpointRegion", &endpoint.place.region)
+        .text("vpcEndpointState", endpoint.state.as_str())
+        .items("dnsEntrySet", dns_entries(endpoint, true))
+        .items("tagSet", [])
+}
+
+pub fn interface_description(endpoint: &Endpoint) -> String {
+    format!("VPC Endpoint Interface {}", endpoint.id)
+}
+
+pub fn interface(world: &World, interface: &Interface, endpoint: &Endpoint) -> Xml {
+    let address = |ipv6: bool| interface.addresses.iter().find(|address| address.is_ipv6() == ipv6);
+    let primary = address(false).map(|address| xml().text("privateIpAddress", address).text("primary", true));
+    group_set(world, endpoint)
+        .text("networkInterfaceId", &interface.id)
+        .text("subnetId", &interface.subnet_id)
+        .text("vpcId", &endpoint.vpc_id)
+        .text("availabilityZone", &interface.availability_zone)
+        .text("description", interface_description(endpoint))
+        .text("ownerId", &endpoint.place.account)
+        .text("requesterManaged", true)
+        .text("status", "in-use")
+        .text("interfaceType", "vpc_endpoint")
+        .maybe("privateIpAddress", address(false))
+        .items("privateIpAddressesSet", primary)
+        .items("ipv6AddressesSet", address(true).map(|address| xml().text("ipv6Address", address)))
+        .text("sourceDestCheck", true)
+        .items("tagSet", [])
+}

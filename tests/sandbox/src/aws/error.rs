@@ -1,0 +1,87 @@
+//! AWS's errors, in each service's words and format.
+
+use super::Call;
+use super::xml::xml;
+
+#[derive(Debug)]
+pub(super) struct Error {
+    pub code: String,
+    pub message: String,
+}
+
+/// Returns an error with this code and formatted message.
+macro_rules! refuse {
+    ($code:expr, $($message:tt)*) => {
+        return Err($crate::aws::error::Error::new($code, format!($($message)*)))
+    };
+}
+pub(super) use refuse;
+
+impl Error {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into() }
+    }
+
+    /// One cause, by its code in EC2 and in the other services.
+    fn of(call: &Call, [in_ec2, elsewhere]: [&str; 2], message: impl Into<String>) -> Self {
+        Self::new(if call.service == "ec2" { in_ec2 } else { elsewhere }, message)
+    }
+
+    pub fn throttled(call: &Call) -> Self {
+        let message = if call.service == "ec2" { "Request limit exceeded." } else { "Rate exceeded" };
+        Self::of(call, ["RequestLimitExceeded", "Throttling"], message)
+    }
+
+    pub fn internal(call: &Call) -> Self {
+        Self::of(call, ["InternalError", "InternalFailure"], "An internal error has occurred")
+    }
+
+    pub fn unknown_key(call: &Call) -> Self {
+        Self::of(
+            call,
+            ["AuthFailure", "InvalidClientTokenId"],
+            "The security token included in the request is invalid.",
+        )
+    }
+
+    pub fn expired(call: &Call) -> Self {
+        Self::of(call, ["RequestExpired", "ExpiredToken"], "The security token included in the request is expired")
+    }
+
+    pub fn denied(call: &Call, action: &str) -> Self {
+        let lead = if call.service == "ec2" { "You are not authorized to perform this operation. " } else { "" };
+        let message = format!(
+            "{lead}User: {} is not authorized to perform: {action} because no identity-based policy allows the \
+             {action} action",
+            call.principal
+        );
+        Self::of(call, ["UnauthorizedOperation", "AccessDenied"], message)
+    }
+
+    pub fn status(&self) -> u16 {
+        match self.code.as_str() {
+            "AuthFailure" | "NotAuthorizedException" => 401,
+            "UnauthorizedOperation" | "AccessDenied" | "InvalidClientTokenId" | "ExpiredToken" => 403,
+            "NoSuchHostedZone" | "VPCAssociationNotFound" | "VPCAssociationAuthorizationNotFound" => 404,
+            "HostedZoneAlreadyExists" => 409,
+            "DryRunOperation" => 412,
+            "InternalError" | "InternalFailure" => 500,
+            "RequestLimitExceeded" | "ServiceUnavailable" | "Unavailable" => 503,
+            _ => 400,
+        }
+    }
+
+    pub fn into_document(self, call: &Call, request_id: &str) -> String {
+        let error = xml().text("Code", &self.code).text("Message", &self.message);
+        if call.service == "ec2" {
+            return xml()
+                .list("Errors", "Error", [error])
+                .text("RequestID", request_id)
+                .into_document("Response", None);
+        }
+        let blame = if self.status() < 500 { "Sender" } else { "Receiver" };
+        let namespace = if call.service == "sts" { super::sts::NAMESPACE } else { super::route53::NAMESPACE };
+        let body = xml().node("Error", xml().text("Type", blame).node("", error)).text("RequestId", request_id);
+        body.into_document("ErrorResponse", Some(namespace))
+    }
+}

@@ -1,0 +1,106 @@
+//! Access keys, roles and what each principal may do.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Instant;
+
+use super::capital_id;
+
+/// What the IAM role of an existing installation of the Go operator allows.
+pub const EXISTING_INSTALLATION_ACTIONS: &[&str] = &[
+    "ec2:AcceptVpcEndpointConnections",
+    "ec2:AuthorizeSecurityGroupEgress",
+    "ec2:AuthorizeSecurityGroupIngress",
+    "ec2:CreateSecurityGroup",
+    "ec2:CreateTags",
+    "ec2:CreateVpcEndpoint",
+    "ec2:DeleteSecurityGroup",
+    "ec2:DeleteVpcEndpoints",
+    "ec2:DescribeSecurityGroupRules",
+    "ec2:DescribeSecurityGroups",
+    "ec2:DescribeSubnets",
+    "ec2:DescribeVpcEndpointConnections",
+    "ec2:DescribeVpcEndpointServices",
+    "ec2:DescribeVpcEndpoints",
+    "ec2:DescribeVpcs",
+    "ec2:ModifyVpcEndpoint",
+    "route53:ChangeResourceRecordSets",
+    "route53:ChangeTagsForResource",
+    "route53:CreateHostedZone",
+    "route53:CreateVPCAssociationAuthorization",
+    "route53:DeleteHostedZone",
+    "route53:GetHostedZone",
+    "route53:ListHostedZonesByVPC",
+    "route53:ListResourceRecordSets",
+    "route53:ListTagsForResource",
+    "sts:AssumeRole",
+];
+
+/// An access key, valid in the simulator alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Credentials {
+    /// The principal, for `Aws::deny`, `Calls::by` and the like.
+    pub arn: String,
+    pub access_key_id: String,
+    pub secret_access_key: String,
+}
+
+#[derive(Clone)]
+pub(super) struct Identity {
+    pub account: String,
+    /// The user or role.
+    pub arn: String,
+    pub session: Option<Session>,
+}
+
+#[derive(Clone)]
+pub(super) struct Session {
+    pub token: String,
+    pub expires: Instant,
+}
+
+impl Identity {
+    pub fn user(account: &str, arn: String) -> Self {
+        Self { account: account.into(), arn, session: None }
+    }
+}
+
+pub(super) struct Policy {
+    pub allowed: BTreeSet<String>,
+    pub denied: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Iam {
+    pub keys: HashMap<String, Identity>,
+    /// Each role's account, by ARN.
+    pub roles: HashMap<String, String>,
+    policies: HashMap<String, Policy>,
+}
+
+impl Iam {
+    pub fn issue(&mut self, identity: Identity) -> Credentials {
+        let credentials = Credentials {
+            arn: identity.arn.clone(),
+            access_key_id: capital_id("SANDBOX", 20),
+            secret_access_key: capital_id("dummy", 40),
+        };
+        self.keys.insert(credentials.access_key_id.clone(), identity);
+        credentials
+    }
+
+    pub fn set_policy(&mut self, arn: &str, allowed: BTreeSet<String>) {
+        self.policies.insert(arn.into(), Policy { allowed, denied: BTreeSet::new() });
+    }
+
+    pub fn policy(&mut self, arn: &str) -> &mut Policy {
+        self.policies.entry(arn.into()).or_insert_with(|| Policy { allowed: ["*".into()].into(), denied: [].into() })
+    }
+
+    pub fn allows(&self, arn: &str, action: &str) -> bool {
+        let covers =
+            |pattern: &String| pattern.strip_suffix('*').map_or(pattern == action, |to| action.starts_with(to));
+        self.policies
+            .get(arn)
+            .is_none_or(|policy| policy.allowed.iter().any(covers) && !policy.denied.iter().any(covers))
+    }
+}

@@ -1,0 +1,195 @@
+//! Whether a node can connect: DNS as the VPC's resolver does it, then the endpoint and its security groups.
+
+use std::net::IpAddr;
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use ipnet::IpNet;
+use parking_lot::Mutex;
+
+use super::table::Row;
+use super::world::World;
+use super::{Cluster, Endpoint, EndpointState, Interface, Record, Rule, Source, Zone, canonical_name, is_within};
+
+/// The id of the endpoint reached, or why none is.
+pub type Connection = Result<String, String>;
+
+const LONGEST_CHAIN: usize = 8;
+
+pub(super) struct Answer<'a> {
+    pub endpoint: &'a Endpoint,
+    interfaces: Vec<&'a Interface>,
+}
+
+impl World {
+    pub fn can_connect(&self, cluster: &Cluster, name: &str, port: u16) -> Connection {
+        let Answer { endpoint, interfaces } = self.resolve(&cluster.vpc_id, name)?;
+        let id = &endpoint.id;
+        if endpoint.vpc_id != cluster.vpc_id {
+            return Err(format!("{name} leads to {id}, which is in another VPC"));
+        }
+        if endpoint.subnet_ids.is_empty() {
+            return Err(format!("{name} leads to {id}, which has no subnets"));
+        }
+        let is_up = matches!(endpoint.state, EndpointState::Available | EndpointState::Pending);
+        if !is_up || !interfaces.iter().any(|interface| interface.in_service) {
+            return Err(format!("{name} leads to {id}, which is {}", endpoint.state.as_str()));
+        }
+        for subnet_id in &cluster.subnet_ids {
+            let subnet = self.subnets.live.get(subnet_id).ok_or_else(|| format!("the nodes' {subnet_id} is gone"))?;
+            let nodes = subnet.cidr(endpoint.ip_address_type == "ipv6");
+            let nodes = nodes.ok_or_else(|| format!("the nodes in {subnet_id} lack the address family of {id}"))?;
+            for group_id in &cluster.node_group_ids {
+                self.check_rules(group_id, nodes, endpoint, &interfaces, port)?;
+            }
+        }
+        Ok(id.clone())
+    }
+
+    fn check_rules(
+        &self,
+        node_group: &str,
+        nodes: IpNet,
+        endpoint: &Endpoint,
+        interfaces: &[&Interface],
+        port: u16,
+    ) -> Result<(), String> {
+        let rules = |group: &str, egress: bool| -> Vec<&Rule> {
+            self.rules.live.under(group).filter(|rule| rule.egress == egress && rule.covers_tcp(port)).collect()
+        };
+        let admits = |rule: &Rule| match &rule.source {
+            Source::Group(id) => id == node_group,
+            Source::Cidr(cidr) => cidr.contains(&nodes),
+        };
+        if !endpoint.group_ids.iter().flat_map(|group| rules(group, false)).any(admits) {
+            return Err(format!("no rule of {} admits {node_group} in {nodes} on port {port}", endpoint.id));
+        }
+        let outbound = rules(node_group, true);
+        let lets_out = |interface: &&Interface| {
+            outbound.iter().any(|rule| match &rule.source {
+                Source::Group(id) => endpoint.group_ids.contains(id),
+                Source::Cidr(cidr) => interface.addresses.iter().any(|address| cidr.contains(address)),
+            })
+        };
+        if !interfaces.iter().all(lets_out) {
+            return Err(format!("no egress rule of {node_group} reaches {} on port {port}", endpoint.id));
+        }
+        Ok(())
+    }
+
+    pub fn resolve(&self, vpc_id: &str, name: &str) -> Result<Answer<'_>, String> {
+        if !self.vpcs.live.get(vpc_id).is_some_and(|vpc| vpc.dns_support) {
+            return Err(format!("{vpc_id} has no DNS resolver"));
+        }
+        let mut name = canonical_name(name);
+        for _ in 0..LONGEST_CHAIN {
+            let zone = self.zone_for(vpc_id, &name);
+            let hidden = self.hidden_zones(vpc_id).filter(|(hidden, _)| is_within(&name, hidden));
+            let private = zone.filter(|zone| zone.is_on(vpc_id));
+            if let Some((hidden, holder)) = hidden.max_by_key(|(hidden, _)| hidden.len())
+                && private.is_none_or(|zone| zone.name.len() <= hidden.len())
+            {
+                let is_wildcard = holder.private_dns_name.as_deref() != Some(hidden);
+                if is_wildcard == (name == hidden) {
+                    return Err(format!("{name} does not exist in the private DNS zone of {}", holder.id));
+                }
+                return Ok(Answer { endpoint: holder, interfaces: holder.interfaces.iter().collect() });
+            }
+            let Some(zone) = zone else { return self.endpoint_named(&name) };
+            let record = self.address_record(zone, &name);
+            let record = record.ok_or_else(|| format!("{name} does not exist in zone {} ({})", zone.name, zone.id))?;
+            match record.target() {
+                Some(target) => name = target,
+                None => return self.endpoint_at(vpc_id, record),
+            }
+        }
+        Err(format!("{name} is in a loop of names"))
+    }
+
+    /// The VPC's most specific zone, or else the most specific public one.
+    fn zone_for(&self, vpc_id: &str, name: &str) -> Option<&Zone> {
+        let visible = self.zones.live.iter().filter(|zone| zone.vpc_ids.is_empty() || zone.is_on(vpc_id));
+        visible
+            .filter(|zone| is_within(name, &zone.name))
+            .max_by_key(|zone| (zone.vpc_ids.len().min(1), zone.name.len()))
+    }
+
+    /// A wildcard answers only for a name that does not exist, and only from the closest ancestor that does.
+    fn address_record(&self, zone: &Zone, name: &str) -> Option<&Record> {
+        let records = &self.records[&zone.id];
+        let mut ancestors = std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1));
+        let closest = ancestors.find(|ancestor| records.has_any_within(ancestor))?;
+        let owner = if closest == name { name.to_owned() } else { format!("*.{closest}") };
+        records.named(&owner).find(|record| matches!(record.kind.as_str(), "A" | "AAAA" | "CNAME"))
+    }
+
+    fn endpoint_named(&self, name: &str) -> Result<Answer<'_>, String> {
+        let id = name.splitn(3, '-').take(2).collect::<Vec<_>>().join("-");
+        let unknown = || format!("{name} does not resolve: it is in no zone of the VPC, and names no live endpoint");
+        let endpoint = self.endpoints.live.get(&id).filter(|endpoint| endpoint.exists()).ok_or_else(unknown)?;
+        if endpoint.regional_name == name {
+            return Ok(Answer { endpoint, interfaces: endpoint.interfaces.iter().collect() });
+        }
+        let zone = endpoint.zonal_names().iter().position(|zonal| zonal == name).ok_or_else(unknown)?;
+        Ok(Answer { endpoint, interfaces: vec![&endpoint.interfaces[zone]] })
+    }
+
+    /// A client may pick any of a record's addresses, so all must be the one endpoint's.
+    fn endpoint_at(&self, vpc_id: &str, record: &Record) -> Result<Answer<'_>, String> {
+        let addresses: Vec<IpAddr> = record.values.iter().filter_map(|value| value.parse().ok()).collect();
+        let is_listed = |interface: &&Interface| interface.addresses.iter().any(|address| addresses.contains(address));
+        self.endpoints
+            .live
+            .under(vpc_id)
+            .map(|endpoint| Answer { endpoint, interfaces: endpoint.interfaces.iter().filter(is_listed).collect() })
+            .find(|answer| answer.interfaces.len() == record.values.len())
+            .ok_or_else(|| format!("{} leads to {:?}, which are not one endpoint's", record.name, record.values))
+    }
+}
+
+/// Every answer that `can_connect` has had for one cluster, name and port. No moment is missed.
+#[derive(Clone)]
+pub struct Probe(Arc<Watch>);
+
+pub(super) struct Watch {
+    cluster: Cluster,
+    name: String,
+    port: u16,
+    history: Mutex<Vec<(Instant, Connection)>>,
+}
+
+impl Probe {
+    pub(super) fn new(cluster: &Cluster, name: &str, port: u16) -> Self {
+        Self(Arc::new(Watch { cluster: cluster.clone(), name: name.into(), port, history: Mutex::default() }))
+    }
+
+    pub(super) fn downgrade(&self) -> Weak<Watch> {
+        Arc::downgrade(&self.0)
+    }
+
+    /// The first answer and each change of it.
+    pub fn history(&self) -> Vec<(Instant, Connection)> {
+        self.0.history.lock().clone()
+    }
+
+    /// When it first worked.
+    pub fn connected_at(&self) -> Option<Instant> {
+        self.history().into_iter().find_map(|(at, answer)| answer.ok().map(|_| at))
+    }
+
+    /// Why it failed, each time that it did after it had first worked.
+    pub fn outages(&self) -> Vec<String> {
+        let answers = self.history().into_iter().map(|(_, answer)| answer);
+        answers.skip_while(Result::is_err).filter_map(Result::err).collect()
+    }
+}
+
+impl Watch {
+    pub fn sample(&self, world: &World) {
+        let answer = world.can_connect(&self.cluster, &self.name, self.port);
+        let mut history = self.history.lock();
+        if history.last().is_none_or(|(_, last)| *last != answer) {
+            history.push((Instant::now(), answer));
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The HTTP server, and the way of a call through it: log, faults, gates, limits, permissions, the action itself.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use http::StatusCode;
+use http::request::Parts;
+use tokio::sync::oneshot;
+
+use super::error::Error;
+use super::faults::{Effect, Trap};
+use super::params::Params;
+use super::request::{Reply, Request, read_call};
+use super::world::{SharedWorld, World};
+use super::{Call, Fault, Moment, Outcome, Place, ec2, route53, sts};
+
+/// How often states advance when nothing else looks at them.
+const TICK: Duration = Duration::from_millis(10);
+
+pub(super) struct Server {
+    pub world: SharedWorld,
+    runtime: tokio::runtime::Handle,
+    _stops_on_drop: oneshot::Sender<()>,
+}
+
+impl Server {
+    pub fn start() -> anyhow::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (stop, mut stopped) = oneshot::channel();
+        let world = SharedWorld::default();
+        let server = Self { world: world.clone(), runtime: runtime.handle().clone(), _stops_on_drop: stop };
+        let keep_time = async move {
+            while tokio::time::timeout(TICK, &mut stopped).await.is_err() {
+                drop(world.now());
+            }
+        };
+        std::thread::Builder::new().name("simulated-aws".into()).spawn(move || runtime.block_on(keep_time))?;
+        Ok(server)
+    }
+
+    pub fn listen(&self) -> anyhow::Result<String> {
+        let socket = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on loopback")?;
+        socket.set_nonblocking(true)?;
+        let url = format!("http://{}", socket.local_addr()?);
+        let _entered = self.runtime.enter();
+        let listener = tokio::net::TcpListener::from_std(socket)?.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let router = axum::Router::new().fallback(handle).with_state(self.world.clone());
+        self.runtime.spawn(axum::serve(listener, router).into_future());
+        Ok(url)
+    }
+}
+
+enum Ending {
+    Answer(Response),
+    Hang,
+    Break,
+}
+
+async fn handle(State(world): State<SharedWorld>, http: Parts, body: Bytes) -> Response {
+    // In a task of its own, a call that has arrived runs its course even if its caller dies.
+    match tokio::spawn(process(world, http, body)).await {
+        Ok(Ending::Answer(response)) => response,
+        Ok(Ending::Hang) => std::future::pending().await,
+        Ok(Ending::Break) => {
+            let broken = futures::stream::iter([Err::<Bytes, _>(std::io::Error::other("the reply is lost"))]);
+            Body::from_stream(broken).into_response()
+        }
+        Err(panic) => (StatusCode::INTERNAL_SERVER_ERROR, panic.to_string()).into_response(),
+    }
+}
+
+async fn process(world: SharedWorld, http: Parts, body: Bytes) -> Ending {
+    let (call, authenticated) = read_call(&world.now().iam, &http, &body);
+    let (number, traps, mut delay) = world.now().receive(&call);
+    let mut fault = None;
+    for trap in &traps {
+        match &trap.effect {
+            Effect::Fault(Fault::Delay(more)) => delay += *more,
+            Effect::Fault(other) => fault = fault.or(Some(other)),
+            Effect::Hold(_) => {}
+        }
+    }
+    if !delay.is_zero() {
+        tokio::time::sleep(delay).await;
+    }
+    if fault == Some(&Fault::Hang) {
+        return Ending::Hang;
+    }
+    if !pass_gates(&traps, Moment::BeforeApplying, &call).await {
+        world.now().log.settle(number, Outcome::Dropped);
+        return Ending::Break;
+    }
+    let reply = authenticated.and_then(|()| world.now().answer(&call, fault));
+    let outcome = reply.as_ref().map_or_else(|error| Outcome::Error(error.code.clone()), |_| Outcome::Ok);
+    world.now().log.settle(number, outcome.clone());
+    let call = Call { outcome, ..call };
+    if !pass_gates(&traps, Moment::AfterApplying, &call).await || fault == Some(&Fault::LoseReply) {
+        return Ending::Break;
+    }
+    Ending::Answer(respond(&call, reply))
+}
+
+async fn pass_gates(traps: &[Arc<Trap>], moment: Moment, call: &Call) -> bool {
+    for trap in traps {
+        if matches!(trap.effect, Effect::Hold(at) if at == moment) && !trap.hold(call).await {
+            return false;
+        }
+    }
+    true
+}
+
+impl World {
+    /// Logs the call. Returns its number, the traps that it springs, and its latency.
+    fn receive(&mut self, call: &Call) -> (usize, Vec<Arc<Trap>>, Duration) {
+        self.traps.retain(|trap| !trap.is_spent());
+        let sprung = self.traps.iter().filter(|trap| trap.springs_on(call)).cloned().collect();
+        (self.log.add(call.clone()), sprung, self.settings.latency)
+    }
+
+    fn answer(&mut self, call: &Call, fault: Option<&Fault>) -> Reply {
+        self.admit(call, fault)?;
+        let place = Place::new(&call.account, &call.region);
+        let request = Request { call, place, params: Params::of(call), fault, page_size: self.settings.page_size };
+        let reply = match call.service {
+            "ec2" => ec2::answer(self, &request),
+            "sts" => sts::answer(self, &request),
+            _ => route53::answer(self, &request),
+        };
+        if call.is_write {
+            self.commit(self.settings.read_lag);
+        }
+        reply
+    }
+
+    fn admit(&mut self, call: &Call, fault: Option<&Fault>) -> Result<(), Error> {
+        match fault {
+            Some(Fault::Error(code, message)) => return Err(Error::new(code, message)),
+            Some(Fault::ServerError) => return Err(Error::internal(call)),
+            Some(Fault::Throttle) => return Err(Error::throttled(call)),
+            Some(Fault::ExpiredCredentials) => return Err(Error::expired(call)),
+            _ => {}
+        }
+        if self.settings.rate_limits && !self.limits.admit(call) {
+            return Err(Error::throttled(call));
+        }
+        let denied = permissions_for(call).into_iter().find(|action| !self.iam.allows(&call.principal, action));
+        denied.map_or(Ok(()), |action| Err(Error::denied(call, &action)))
+    }
+}
+
+fn permissions_for(call: &Call) -> Vec<String> {
+    match call.action.as_str() {
+        "GetCallerIdentity" | "AssumeRoleWithWebIdentity" => Vec::new(),
+        "CreateHostedZone" | "AssociateVPCWithHostedZone" | "ListHostedZonesByVPC" => {
+            vec![call.iam_action(), "ec2:DescribeVpcs".into()]
+        }
+        _ if call.param("TagSpecification.1.Tag.1.Key").is_some() => vec![call.iam_action(), "ec2:CreateTags".into()],
+        _ => vec![call.iam_action()],
+    }
+}
+
+fn respond(call: &Call, reply: Reply) -> Response {
+    let hex = format!("{:032x}", fastrand::u128(..));
+    let request_id = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-");
+    let mut response = Response::builder().header("content-type", "text/xml").header("x-amzn-requestid", &request_id);
+    let document = match reply {
+        Err(error) => {
+            response = response.status(error.status());
+            error.into_document(call, &request_id)
+        }
+        Ok(body) if call.service == "ec2" => ec2::document(&call.action, &request_id, body),
+        Ok(body) if call.service == "sts" => sts::document(&call.action, &request_id, body),
+        Ok(body) => {
+            if call.action == "CreateHostedZone" {
+                response =
+                    response.status(201).header("location", format!("http://{}/2013-04-01/hostedzone", call.host));
+            }
+            body.into_document(&format!("{}Response", call.action), Some(route53::NAMESPACE))
+        }
+    };
+    response.body(document.into()).unwrap_or_else(|_| StatusCode::BAD_REQUEST.into_response())
+}
