@@ -224,13 +224,15 @@ fn enable_private_dns(world: &World, service: &Service, endpoint: &mut Endpoint)
     if !(vpc.dns_support && vpc.dns_hostnames) {
         refuse!(
             CODE,
-            "Enabling private DNS requires both enableDnsSupport and enableDnsHostnames VPC attributes set to true for {vpc_id}"
+            "Enabling private DNS requires both enableDnsSupport and enableDnsHostnames VPC attributes set to true \
+             for {vpc_id}"
         );
     }
     if world.vpc_has_zone(vpc_id, name.trim_start_matches("*.")) {
         refuse!(
             CODE,
-            "private-dns-enabled cannot be set because there is already a conflicting DNS domain for {name} in the VPC {vpc_id}"
+            "private-dns-enabled cannot be set because there is already a conflicting DNS domain for {name} in \
+             the VPC {vpc_id}"
         );
     }
     endpoint.private_dns_name = Some(name.clone());

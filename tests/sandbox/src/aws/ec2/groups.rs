@@ -31,7 +31,8 @@ fn check_text(what: &str, text: &str) -> Result<(), Error> {
     if text.len() > 255 || !text.chars().all(|c| c.is_ascii_alphanumeric() || PUNCTUATION.contains(c)) {
         refuse!(
             "InvalidParameterValue",
-            "Invalid {what}. Valid ones are strings less than 256 characters from the following set:  a-zA-Z0-9{PUNCTUATION}"
+            "Invalid {what}. Valid ones are strings less than 256 characters from the following set: \
+             a-zA-Z0-9{PUNCTUATION}"
         );
     }
     Ok(())
