@@ -1,0 +1,130 @@
+//! `cargo demo`: the operator at work in the sandbox, told as a story.
+
+mod narrator;
+mod shared_vpc;
+mod two_paths;
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use serde_json::Value;
+
+use crate::aws::{Inventory, Service};
+use crate::kubernetes::Object;
+use crate::wait::OrFail;
+use crate::{Cluster, Sandbox, tools};
+use narrator::Narrator;
+
+const PRIVATE_DNS_EXAMPLE: &str = "config/examples/private-dns.yaml";
+const PRIVATE_NAME: &str = "goalert.example.com";
+
+/// Runs the real operator against a real Kubernetes API server and a simulated AWS, all on loopback.
+#[derive(Debug, Parser)]
+#[command(bin_name = "cargo demo")]
+pub struct Demo {
+    #[arg(value_enum, default_value = "two-paths")]
+    story: Story,
+    /// Stay up once the endpoints are Ready, for your own kubectl commands.
+    #[arg(long)]
+    keep: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Story {
+    /// One endpoint by private DNS, and one by Route53.
+    TwoPaths,
+    /// Two clusters in one VPC share a name, and one of them leaves.
+    SharedVpc,
+}
+
+impl Demo {
+    /// Panics if the operator does not do what the story says.
+    pub async fn run(&self, out: &mut dyn Write) -> Result<()> {
+        for tool in [tools::ETCD, tools::KUBE_APISERVER, tools::KUBECTL] {
+            tool.fetch().await?;
+        }
+        let mut stage = Stage::new(Narrator::new(out), self.keep);
+        match self.story {
+            Story::TwoPaths => two_paths::tell(&mut stage).await,
+            Story::SharedVpc => shared_vpc::tell(&mut stage).await,
+        }
+        Ok(())
+    }
+}
+
+/// What the stories have in common.
+struct Stage<'a> {
+    sandbox: Sandbox,
+    say: Narrator<'a>,
+    keep: bool,
+}
+
+impl<'a> Stage<'a> {
+    fn new(say: Narrator<'a>, keep: bool) -> Self {
+        let sandbox = Sandbox::new();
+        sandbox.aws.add_service(Service::with_id("vpce-svc-00000000000000000").with_private_name(PRIVATE_NAME));
+        sandbox.aws.add_service(Service::with_id("vpce-svc-11111111111111111"));
+        sandbox.aws.configure(|settings| settings.pending = std::time::Duration::from_secs(2));
+        Self { sandbox, say, keep }
+    }
+
+    async fn start_cluster(&mut self, id: &str) -> Cluster {
+        let cluster = self.sandbox.cluster(id).default_config().config(shipped_config().or_fail()).start().await;
+        self.say.success(&format!("cluster {id}: etcd, kube-apiserver and the operator, with config/avo-config.yaml"));
+        cluster
+    }
+
+    async fn apply(&mut self, cluster: &Cluster, file: &str) -> Object {
+        self.kubectl(cluster, &["apply", "-f", file]).await;
+        let manifest: Value = read_yaml(file).or_fail();
+        let name = manifest["metadata"]["name"].as_str().unwrap_or_default();
+        cluster.object(crate::API_VERSION, "VpcEndpoint", crate::NAMESPACE, name)
+    }
+
+    async fn kubectl(&mut self, cluster: &Cluster, args: &[&str]) {
+        self.say.command(cluster.id(), &format!("kubectl {}", args.join(" ")));
+        self.say.output(&cluster.kubectl(args).await.success());
+    }
+
+    fn show_connection(&mut self, cluster: &Cluster, name: &str, port: u16) {
+        let reached = self.sandbox.aws.can_connect(&cluster.nodes, name, port).map_err(anyhow::Error::msg).or_fail();
+        self.say.success(&format!("the nodes of {} connect to {name}:{port}, through {reached}", cluster.id()));
+    }
+
+    fn show_account_as_it_was(&mut self, before: &Inventory) {
+        self.sandbox.assert_unchanged_since(before);
+        self.say.success("the AWS account is exactly as it was");
+    }
+
+    async fn hand_over(&mut self, clusters: &[&Cluster]) {
+        self.say.heading("The sandbox is yours. In another terminal:");
+        let kubectl = tools::KUBECTL.fetch().await.or_fail();
+        self.say.output(&format!("alias kubectl='{}'", kubectl.display()));
+        for cluster in clusters {
+            self.say.output(&format!("export KUBECONFIG='{}'  # {}", cluster.kubeconfig().display(), cluster.id()));
+            self.say.output(&format!("tail '{}'  # its operator's log", cluster.operator.log_file().display()));
+        }
+        self.say.output("kubectl get vpce -o wide");
+        self.say.output("kubectl edit configmap avo-config  # flip enablePrivateDns");
+        self.say.output("kubectl apply -f my-endpoint.yaml");
+        self.say.heading("Your endpoints can use these services:");
+        let approval = self.sandbox.aws.add_service(Service::default().requiring_acceptance());
+        for service in self.sandbox.aws.in_account(crate::aws::PROVIDER_ACCOUNT).services() {
+            let plain = if service.id == approval.id { "waits for acceptance" } else { "no private DNS name" };
+            self.say.output(&format!("{}  {}", service.name, service.private_name.as_deref().unwrap_or(plain)));
+        }
+        self.say.heading("Ctrl-C stops it all.");
+        tokio::signal::ctrl_c().await.or_fail();
+    }
+}
+
+fn read_yaml(file: &str) -> Result<Value> {
+    Ok(serde_yaml::from_str(&std::fs::read_to_string(crate::repository().join(file))?)?)
+}
+
+/// The sandbox puts it in the ConfigMap, with loopback addresses for metrics and probes added.
+fn shipped_config() -> Result<Value> {
+    let config_map = read_yaml("config/avo-config.yaml")?;
+    Ok(serde_yaml::from_str(config_map["data"]["avo_config.yaml"].as_str().unwrap_or_default())?)
+}

@@ -1,0 +1,19 @@
+//! A real etcd and kube-apiserver on loopback. No controller runs, so nothing collects garbage.
+
+mod api;
+mod object;
+mod pool;
+mod proxy;
+mod server;
+mod wipe;
+
+pub use api::{Access, Kubernetes};
+pub use object::Object;
+pub use pool::{ControlPlane, Kinds};
+pub use proxy::{Held, Moment, Proxy, Write};
+
+/// Retries would hide the API server's answers from a test, and from whoever is behind the proxy.
+pub(crate) fn client_without_retries(mut config: kube::Config) -> anyhow::Result<kube::Client> {
+    config.default_retry = false;
+    Ok(config.try_into()?)
+}

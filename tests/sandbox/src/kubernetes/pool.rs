@@ -1,0 +1,120 @@
+//! Control planes, reused within a process because each costs seconds of CPU to start.
+
+use std::fs;
+use std::ops::Deref;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+
+use super::Kubernetes;
+use super::server::Server;
+use super::wipe::Baseline;
+use crate::wait::{self, OrFail};
+
+static IDLE: Mutex<Vec<(Server, Baseline)>> = Mutex::new(Vec::new());
+/// Whoever queues here may find that a control plane has come free meanwhile.
+static STARTING: Semaphore = Semaphore::const_new(3);
+
+/// The custom kinds that a control plane serves.
+#[derive(Clone, Debug)]
+pub struct Kinds {
+    /// A directory of CRD files.
+    pub crds: Option<PathBuf>,
+    /// Whether to serve stand-ins for the OpenShift, HyperShift and Account kinds.
+    pub openshift: bool,
+}
+
+impl Default for Kinds {
+    fn default() -> Self {
+        Self { crds: Some(crate::repository().join("crds")), openshift: true }
+    }
+}
+
+/// The sole use of a control plane, until dropped.
+pub struct ControlPlane {
+    api: Kubernetes,
+    server: Option<Server>,
+    /// What to wipe back to. A private control plane has none.
+    baseline: Option<Baseline>,
+}
+
+impl ControlPlane {
+    /// A control plane with the default kinds, as good as new. The CRDs must be left as they are.
+    pub async fn pooled() -> Self {
+        Self::take_or_start().await.context("cannot get a control plane").or_fail()
+    }
+
+    /// A control plane that no other test will use.
+    pub async fn private(kinds: &Kinds) -> Self {
+        let _turn = STARTING.acquire().await.or_fail();
+        Self::start(kinds).await.context("cannot start a control plane").or_fail()
+    }
+
+    pub fn kill_api_server(&mut self) {
+        assert!(self.baseline.is_none(), "only a private control plane may be stopped");
+        self.server.iter_mut().for_each(Server::kill_api_server);
+    }
+
+    pub async fn restart_api_server(&mut self) {
+        self.kill_api_server();
+        if let Some(server) = &mut self.server {
+            server.start_api_server().await.or_fail();
+        }
+    }
+
+    async fn take_or_start() -> Result<Self> {
+        let turn = STARTING.acquire().await?;
+        let Some((server, baseline)) = IDLE.lock().pop() else {
+            let mut plane = Self::start(&Kinds::default()).await?;
+            plane.baseline = Some(Baseline::take(&plane.client()).await?);
+            return Ok(plane);
+        };
+        drop(turn);
+        // A client lives on one runtime, and each test has its own.
+        let api = Kubernetes::connect(server.admin()).await?;
+        wait::poll("the control plane to be wiped", async || baseline.restore(&api.client()).await).await?;
+        Ok(Self { api, server: Some(server), baseline: Some(baseline) })
+    }
+
+    async fn start(kinds: &Kinds) -> Result<Self> {
+        let server = Server::start().await?;
+        let api = Kubernetes::connect(server.admin()).await?;
+        api.install_crds(&kinds.manifests()?).await;
+        Ok(Self { api, server: Some(server), baseline: None })
+    }
+}
+
+impl Kinds {
+    fn manifests(&self) -> Result<String> {
+        let mut manifests = Vec::new();
+        if let Some(dir) = &self.crds {
+            for entry in fs::read_dir(dir).with_context(|| format!("cannot read {}", dir.display()))? {
+                let path = entry?.path();
+                if path.extension().is_some_and(|suffix| suffix == "yaml") && !path.ends_with("kustomization.yaml") {
+                    manifests.push(fs::read_to_string(path)?);
+                }
+            }
+            ensure!(!manifests.is_empty(), "{} holds no CRD", dir.display());
+        }
+        if self.openshift {
+            manifests.push(include_str!("stand-ins.yaml").to_owned());
+        }
+        Ok(manifests.join("\n---\n"))
+    }
+}
+
+impl Deref for ControlPlane {
+    type Target = Kubernetes;
+
+    fn deref(&self) -> &Kubernetes {
+        &self.api
+    }
+}
+
+impl Drop for ControlPlane {
+    fn drop(&mut self) {
+        IDLE.lock().extend(self.server.take().zip(self.baseline.take()));
+    }
+}

@@ -1,0 +1,112 @@
+//! The two processes of a control plane.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+
+use super::Access;
+use crate::port::Port;
+use crate::process::{Process, log_tail};
+use crate::{scratch, tools, wait};
+
+pub struct Server {
+    api_server: Option<Process>,
+    _etcd: Process,
+    api_port: Port,
+    etcd_port: Port,
+    _etcd_peer_port: Port,
+    admin_token: String,
+    dir: TempDir,
+}
+
+impl Server {
+    pub async fn start() -> Result<Self> {
+        let dir = scratch::dir()?;
+        let admin_token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
+        fs::write(dir.path().join("tokens.csv"), format!("{admin_token},admin,admin,system:masters\n"))?;
+        let (etcd_port, peer_port) = (Port::reserve()?, Port::reserve()?);
+        let mut server = Self {
+            api_server: None,
+            _etcd: start_etcd(dir.path(), &etcd_port, &peer_port).await?,
+            api_port: Port::reserve()?,
+            etcd_port,
+            _etcd_peer_port: peer_port,
+            admin_token,
+            dir,
+        };
+        server.start_api_server().await?;
+        Ok(server)
+    }
+
+    pub fn admin(&self) -> Access {
+        Access {
+            url: format!("https://{}", self.api_port.address()),
+            certificate_authority: Some(self.dir.path().join("apiserver.crt")),
+            token: Some(self.admin_token.clone()),
+        }
+    }
+
+    pub fn kill_api_server(&mut self) {
+        self.api_server = None;
+    }
+
+    pub async fn start_api_server(&mut self) -> Result<()> {
+        let log = self.dir.path().join("apiserver.log");
+        let mut command = Process::command(tools::KUBE_APISERVER.fetch().await?);
+        command.current_dir(&self.dir).env_clear().env("GOGC", "300").args([
+            &format!("--etcd-servers={}", self.etcd_port.url()),
+            &format!("--secure-port={}", self.api_port.address().port()),
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=172.30.0.0/16",
+            "--authorization-mode=RBAC",
+            // As on OpenShift, where it decides who may set an owner reference.
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+            "--token-auth-file=tokens.csv",
+            // The server makes its own serving key here, which will also do for signing tokens.
+            "--cert-dir=.",
+            "--service-account-key-file=apiserver.crt",
+            "--service-account-signing-key-file=apiserver.key",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            // With these and GOGC, a start takes a quarter of the CPU and idling next to none.
+            "--watch-cache=false",
+            "--enable-priority-and-fairness=false",
+            "--profiling=false",
+        ]);
+        let mut process = Process::spawn_logged(&mut command, &log)?;
+        let admin = self.admin();
+        let ready = wait::poll("kube-apiserver to be ready", async || {
+            if process.exit_status().is_some() {
+                return Ok(false);
+            }
+            admin.client().await?.request_text(http::Request::get("/readyz").body(Vec::new())?).await?;
+            Ok(true)
+        });
+        if !ready.await.with_context(|| log_tail(&log, 20))? {
+            bail!("kube-apiserver ended:\n{}", log_tail(&log, 20));
+        }
+        self.api_server = Some(process);
+        Ok(())
+    }
+}
+
+async fn start_etcd(dir: &Path, clients: &Port, peers: &Port) -> Result<Process> {
+    let log = dir.join("etcd.log");
+    let mut command = Process::command(tools::ETCD.fetch().await?);
+    command.current_dir(dir).env_clear().args([
+        "--data-dir=etcd",
+        &format!("--listen-client-urls={}", clients.url()),
+        &format!("--advertise-client-urls={}", clients.url()),
+        &format!("--listen-peer-urls={}", peers.url()),
+        "--unsafe-no-fsync",
+    ]);
+    if cfg!(target_arch = "aarch64") {
+        command.env("ETCD_UNSUPPORTED_ARCH", "arm64");
+    }
+    let process = Process::spawn_logged(&mut command, &log)?;
+    wait::poll("etcd to answer", async || clients.get("/health").await).await.with_context(|| log_tail(&log, 20))?;
+    Ok(process)
+}
