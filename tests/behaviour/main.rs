@@ -1,0 +1,15 @@
+//! The real binary, between a real API server and a simulated AWS, judged by what a user would see.
+//!
+//! One test binary, so that all tests share one pool of API servers.
+
+mod bad_specs;
+mod config;
+mod demo;
+mod drift;
+mod moto;
+mod network;
+mod private_dns;
+mod process;
+mod route53;
+mod shared_vpc;
+mod switches;
