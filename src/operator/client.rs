@@ -33,6 +33,8 @@ pub struct Connection {
 impl Connection {
     /// A client on which no call can hang. Nothing is sent yet.
     pub async fn client(&self) -> anyhow::Result<Client> {
+        #[cfg(feature = "fips")]
+        use_fips_module()?;
         let mut config = self.config().await.context("cannot find a cluster to talk to; pass --kubeconfig")?;
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         config.read_timeout = Some(READ_TIMEOUT);
@@ -49,6 +51,16 @@ impl Connection {
             (None, None) => kube::Config::infer().await?,
         })
     }
+}
+
+/// kube uses the process's default provider.
+#[cfg(feature = "fips")]
+fn use_fips_module() -> anyhow::Result<()> {
+    let provider = rustls::crypto::default_fips_provider();
+    anyhow::ensure!(provider.fips(), "this is a FIPS build, but AWS-LC is not in FIPS mode");
+    // It fails only if an earlier client installed it.
+    let _ = provider.install_default();
+    Ok(())
 }
 
 async fn within_timeout<T>(response: impl Future<Output = Result<T, BoxError>>) -> Result<T, BoxError> {

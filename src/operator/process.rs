@@ -59,7 +59,12 @@ pub async fn run(
         leadership: Leadership::default(),
         health: Health::default(),
     });
-    tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = ctx.namespace, "starting");
+    tracing::info!(
+        version = env!("CARGO_PKG_VERSION"),
+        fips = cfg!(feature = "fips"),
+        namespace = ctx.namespace,
+        "starting"
+    );
     let tasks = LocalSet::new();
     tasks.spawn_local(follower.run(ctx.clone()));
     tasks.spawn_local(serve(ctx.clone(), config_file, options));
