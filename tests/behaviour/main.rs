@@ -6,6 +6,8 @@ mod bad_specs;
 mod config;
 mod demo;
 mod drift;
+mod install;
+mod monitoring;
 mod moto;
 mod network;
 mod private_dns;

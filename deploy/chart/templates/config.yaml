@@ -1,0 +1,30 @@
+{{- with .Values.config }}
+{{- if and (eq $.Values.platform "eks") (not .clusterId) }}
+{{- fail "config.clusterId is needed on EKS: set it to the cluster's name" }}
+{{- end }}
+{{- $election := .leaderElection | default dict }}
+{{- if and (gt (int $.Values.replicas) 1) (eq (toString $election.leaderElect | lower) "false") }}
+{{- fail "config.leaderElection.leaderElect is false, so every replica would act: remove it, or set replicas to 1" }}
+{{- end }}
+{{- if ne ($election.resourceNamespace | default $.Release.Namespace) $.Release.Namespace }}
+{{- fail "config.leaderElection.resourceNamespace is outside the release's namespace, where the operator may not use Leases: remove it" }}
+{{- end }}
+{{- if not (dig "metrics" "bindAddress" "" . | toString | default ":8080" | hasSuffix ":8080") }}
+{{- fail "config.metrics.bindAddress must keep port 8080, which the Service uses" }}
+{{- end }}
+{{- if not (dig "health" "healthProbeBindAddress" "" . | toString | default ":8081" | hasSuffix ":8081") }}
+{{- fail "config.health.healthProbeBindAddress must keep port 8081, which the probes use" }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: avo-config
+  namespace: {{ $.Release.Namespace }}
+  labels:
+    {{- include "vpce.labels" $ | nindent 4 }}
+data:
+  avo_config.yaml: |
+    apiVersion: avo.openshift.io/v1alpha1
+    kind: AvoConfig
+    {{- omit . "apiVersion" "kind" | toYaml | nindent 4 }}
+{{- end }}

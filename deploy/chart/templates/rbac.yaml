@@ -1,0 +1,111 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: aws-vpce-operator
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "vpce.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: aws-vpce-operator
+  labels:
+    {{- include "vpce.labels" . | nindent 4 }}
+rules:
+  # Create and delete are for a template's children.
+  - apiGroups: [avo.openshift.io]
+    resources: [vpcendpoints]
+    verbs: [get, list, watch, patch, create, delete]
+  - apiGroups: [avo.openshift.io]
+    resources: [vpcendpointtemplates]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [avo.openshift.io]
+    resources: [vpcendpointacceptances]
+    verbs: [get, list, watch]
+  - apiGroups: [avo.openshift.io]
+    resources: [vpcendpoints/status, vpcendpointtemplates/status, vpcendpointacceptances/status]
+    verbs: [patch]
+  # OpenShift asks this of whoever makes a VpcEndpoint the owner of a Service.
+  - apiGroups: [avo.openshift.io]
+    resources: [vpcendpoints/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [config.openshift.io]
+    resources: [infrastructures, dnses]
+    verbs: [get, list, watch]
+  - apiGroups: [hypershift.openshift.io]
+    resources: [hostedcontrolplanes, awsendpointservices]
+    verbs: [get, list, watch]
+  - apiGroups: [aws.managed.openshift.io]
+    resources: [accounts]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: aws-vpce-operator
+  labels:
+    {{- include "vpce.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: aws-vpce-operator}
+{{ include "vpce.subjects" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: aws-vpce-operator
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "vpce.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [avo-config]
+    verbs: [get, watch]
+  # Of any name: the config may choose it, and replicas that are refused their Lease would all act.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: aws-vpce-operator
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "vpce.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: aws-vpce-operator}
+{{ include "vpce.subjects" . }}
+{{- range prepend .Values.rbac.secretNamespaces .Release.Namespace | uniq }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: aws-vpce-operator-override-secret
+  namespace: {{ quote . }}
+  labels:
+    {{- include "vpce.labels" $ | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: aws-vpce-operator-override-secret
+  namespace: {{ quote . }}
+  labels:
+    {{- include "vpce.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: aws-vpce-operator-override-secret}
+{{ include "vpce.subjects" $ }}
+{{- end }}

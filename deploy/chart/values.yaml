@@ -1,0 +1,67 @@
+image:
+  # Required. No image is published: build the Dockerfile and push it.
+  repository: ""
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # As in sha256:..., and wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Where the AWS credentials come from.
+#   openshift: Secret avo-aws-creds (role_arn), or avo-aws-iam-user-creds (keys)
+#   eks: IRSA or Pod Identity
+platform: openshift
+
+serviceAccount:
+  # For IRSA, eks.amazonaws.com/role-arn.
+  annotations: {}
+
+# The AvoConfig, less apiVersion and kind. While this is empty, the chart leaves ConfigMap avo-config alone.
+config: {}
+
+crds:
+  # They are upgraded with the release, and kept when it is uninstalled.
+  install: true
+
+rbac:
+  # Namespaces, besides its own, in which the operator may read Secrets.
+  secretNamespaces: []
+
+monitoring:
+  # A ServiceMonitor and the alerts. Needs the Prometheus operator.
+  enabled: false
+  # Labels by which your Prometheus selects those two.
+  labels: {}
+  # Where the alerts' links lead.
+  runbookUrl: docs/runbooks.md
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+
+# One acts; the others stand by.
+replicas: 2
+
+resources:
+  requests:
+    cpu: 10m
+    memory: 64Mi
+  limits:
+    memory: 256Mi
+
+# Further variables, such as AWS_USE_FIPS_ENDPOINT or HTTPS_PROXY.
+env: []
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations:
+  - key: node-role.kubernetes.io/infra
+    operator: Exists
+    effect: NoSchedule
+affinity:
+  nodeAffinity:
+    preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 1
+        preference:
+          matchExpressions:
+            - key: node-role.kubernetes.io/infra
+              operator: Exists

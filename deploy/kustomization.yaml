@@ -1,0 +1,20 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: openshift-aws-vpce-operator
+
+# No image is published. Build the Dockerfile, push it, and name it here.
+images:
+  - name: aws-vpce-operator
+    newName: registry.example.com/aws-vpce-operator
+    newTag: 0.1.0
+
+resources:
+  - namespace.yaml
+  - chart/files/crds/avo.openshift.io_vpcendpointacceptances.yaml
+  - chart/files/crds/avo.openshift.io_vpcendpoints.yaml
+  - chart/files/crds/avo.openshift.io_vpcendpointtemplates.yaml
+  - operator.yaml
+
+# On EKS:
+# components:
+#   - eks
