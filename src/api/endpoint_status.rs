@@ -4,6 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::ledger::Ledger;
 use super::unset::{is_unset, never_observed};
 
 /// What exists in AWS for this object, and whether it works.
@@ -46,10 +47,39 @@ pub struct VpcEndpointStatus {
     /// The name of the Route53 record that this object holds.
     #[serde(skip_serializing_if = "is_unset")]
     pub resource_record_set: String,
+    /// The endpoint's subnets.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub subnet_ids: Vec<String>,
+    /// The endpoint's network interfaces.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub network_interface_ids: Vec<String>,
+    /// The endpoint that the main name leads to: this one, or another cluster's while this one is on standby.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub name_holder: Option<NameHolder>,
+    /// The operator's own notes, which cleanup depends on. Monitoring should read the conditions instead.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub managed: Ledger,
     /// `Ready` is true when a pod in this cluster can connect by the promised name. `Stalled` is present when only a
     /// person can mend the object.
     #[serde(skip_serializing_if = "is_unset")]
     pub conditions: Vec<Condition>,
+}
+
+impl VpcEndpointStatus {
+    /// Whether something was created, which ties the object to its account and region.
+    pub fn names_resources(&self) -> bool {
+        !(self.vpc_endpoint_id.is_empty() && self.security_group_id.is_empty())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NameHolder {
+    /// The endpoint's id.
+    pub vpc_endpoint_id: String,
+    /// The cluster that it belongs to.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub cluster_id: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

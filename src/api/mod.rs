@@ -13,6 +13,7 @@ pub mod endpoint;
 pub mod endpoint_status;
 mod endpoint_v1alpha1;
 pub mod field_error;
+pub mod ledger;
 pub mod template;
 mod unset;
 pub mod valid;

@@ -1,0 +1,189 @@
+//! `status.managed`: what the operator must remember to finish, and later undo, its work.
+//!
+//! An entry is stored before the write that it describes, so a crash between the two leaks nothing.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::endpoint::SecretReference;
+use super::unset::is_unset;
+
+/// The operator's own notes. Monitoring should read the conditions instead.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Ledger {
+    /// The object that these notes were made for. A restored copy has another.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub object_uid: String,
+    /// The AWS account that holds the resources.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub account_id: String,
+    /// The credentials that last reached that account, for cleanup after the spec has named others.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub credentials: Option<Box<UsedCredentials>>,
+    /// `dnsPath` no longer follows the two `enablePrivateDns` switches.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub path_decided: bool,
+    /// The `vpc.ids` or `vpc.tags` that the VPC was chosen by.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub vpc_selector: String,
+    /// Part of every idempotency token. It changes when a token turns out to be spent.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub token_salt: i64,
+    /// The wait before a rejected, failed or expired endpoint is replaced.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub replacement: Option<Box<Replacement>>,
+    /// Endpoints that were replaced, until they are gone.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub former_endpoints: Vec<FormerEndpoint>,
+    /// Zones in use, or not yet cleaned up.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub zones: Vec<UsedZone>,
+    /// Names in use, or not yet cleaned up.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub records: Vec<UsedName>,
+    /// The entries of `associatedVpcs` in use, or not yet undone.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub associations: Vec<UsedAssociation>,
+    /// Keys of users' tags that the operator set, and so may remove.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub tag_keys: Vec<String>,
+    /// Groups that were attached for `securityGroup.additionalIds`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub additional_group_ids: Vec<String>,
+    /// Endpoint options that the spec set, and that return to their defaults when it drops them.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub options: Vec<String>,
+    /// Present while differences that came with the resources wait for the next spec edit.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub inherited: Option<Box<Inheritance>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UsedCredentials {
+    /// The Secret of `awsCredentialOverrideRef`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub secret: SecretReference,
+    /// The role of `assumeRoleArn`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub role_arn: String,
+    /// The Go operator made the resources without assuming the role, so they are reached without it.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub role_ignored: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Replacement {
+    /// The last endpoint that ended this way.
+    pub vpc_endpoint_id: String,
+    /// How it ended.
+    pub state: String,
+    /// How many in a row have.
+    pub attempts: i32,
+    /// The generation of the spec at the time. An edit ends the wait.
+    pub generation: i64,
+    /// When the next is created.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub not_before: Option<Time>,
+}
+
+/// A wait for resolvers' caches to forget an endpoint.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Drain {
+    /// The TTL of the record that led to it.
+    pub seconds: i64,
+    /// The end of the wait, once the record has moved.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub until: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FormerEndpoint {
+    /// The endpoint's id.
+    pub id: String,
+    /// The wait before it is deleted.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub drain: Drain,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UsedZone {
+    /// The zone's id, once it is known.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub id: String,
+    /// The zone's name, while it is being created.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UsedName {
+    /// The full name.
+    pub name: String,
+    /// The zone that it is in.
+    pub zone_id: String,
+    /// It was written under `policy: upsert-only`, and is never deleted.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub keep: bool,
+    /// The wait after it was handed to another cluster.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub drain: Drain,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UsedAssociation {
+    /// The zone.
+    pub zone_id: String,
+    /// The VPC.
+    pub vpc_id: String,
+    /// The VPC's region.
+    pub region: String,
+    /// The Secret with the credentials of the VPC's owner.
+    pub secret: SecretReference,
+    /// The operator made the association, and so may undo it.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub made: bool,
+    /// The authorization for it may still exist.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub authorized: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Inheritance {
+    /// The generation of the spec at the takeover.
+    pub generation: i64,
+    /// The service that the spec named then.
+    pub service_name: String,
+    /// The record that status named then.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub record_name: String,
+    /// What has not yet been seen to agree with the spec.
+    pub unsettled: Vec<Aspect>,
+}
+
+/// A way in which inherited resources can differ from the spec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Aspect {
+    Service,
+    Vpc,
+    Subnets,
+    Groups,
+    Rules,
+    Zone,
+    Hostname,
+    Record,
+}
+
+impl Aspect {
+    pub const ENDPOINT: [Self; 5] = [Self::Service, Self::Vpc, Self::Subnets, Self::Groups, Self::Rules];
+    pub const ROUTE53: [Self; 3] = [Self::Zone, Self::Hostname, Self::Record];
+}

@@ -1,0 +1,110 @@
+//! AWS's error codes, classified in this one place.
+
+use aws_sdk_ec2::error::{ProvideErrorMetadata, SdkError};
+
+use crate::api::conditions::shortened;
+use crate::model::{Class, Failure, Refusal};
+
+const MAX_MESSAGE_BYTES: usize = 500;
+
+/// A failure that AWS did not name gets a code of ours.
+pub(super) fn code_and_message<E: ProvideErrorMetadata + std::error::Error + 'static>(
+    error: &SdkError<E>,
+) -> (String, String) {
+    if let Some(code) = error.code() {
+        return (code.to_owned(), error.message().unwrap_or_default().to_owned());
+    }
+    let innermost = || {
+        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+        causes.last().map(ToString::to_string).unwrap_or_default()
+    };
+    match error {
+        SdkError::TimeoutError(_) => ("Timeout".to_owned(), "no answer in time".to_owned()),
+        SdkError::DispatchFailure(_) => ("Unreachable".to_owned(), innermost()),
+        SdkError::ConstructionFailure(_) => ("InvalidRequest".to_owned(), innermost()),
+        // The body is not quoted: it may hold credentials.
+        _ => (
+            "UnreadableReply".to_owned(),
+            error.raw_response().map(|it| format!("HTTP {}", it.status().as_u16())).unwrap_or_default(),
+        ),
+    }
+}
+
+pub(super) fn classify(action: &'static str, code: &str, message: &str, status: Option<u16>) -> Failure {
+    let class = class_of(code.trim_start_matches("Client."), message, status);
+    // These messages can quote keys and tokens, or differ on every call.
+    let is_quotable = !matches!(class, Class::Denied | Class::Credentials) && !message.is_empty();
+    let text = if is_quotable { format!("{code}: {message}") } else { code.to_owned() };
+    Failure::new(class, action, shortened(&text.replace(char::is_control, " "), MAX_MESSAGE_BYTES))
+}
+
+fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
+    match code {
+        "DryRunOperation" => Class::DryRunPassed,
+        "UnauthorizedOperation" | "AccessDenied" | "AccessDeniedException" => Class::Denied,
+        "AuthFailure"
+        | "ExpiredToken"
+        | "ExpiredTokenException"
+        | "RequestExpired"
+        | "InvalidClientTokenId"
+        | "InvalidAccessKeyId"
+        | "SignatureDoesNotMatch"
+        | "IncompleteSignature"
+        | "InvalidSignatureException"
+        | "UnrecognizedClientException"
+        | "InvalidIdentityToken"
+        | "MissingAuthenticationToken" => Class::Credentials,
+        "RequestLimitExceeded" | "Throttling" | "ThrottlingException" | "TooManyRequestsException" => Class::Throttled,
+        "Timeout" | "Unreachable" | "UnreadableReply" | "InternalError" | "InternalFailure" | "ServiceUnavailable"
+        | "Unavailable" | "RequestTimeout" => Class::Unavailable,
+        "InvalidGroup.Duplicate"
+        | "InvalidPermission.Duplicate"
+        | "InvalidChangeBatch"
+        | "ConflictingDomainExists"
+        | "OperationInProgress"
+        | "PriorRequestNotComplete"
+        | "ConcurrentModification"
+        | "IncorrectState"
+        | "InvalidState"
+        | "NotAuthorizedException" => Class::Stale,
+        "NoSuchHostedZone" | "InvalidServiceName" => Class::Gone,
+        "IdempotentParameterMismatch" | "HostedZoneAlreadyExists" => Class::TokenUsed,
+        "DependencyViolation" | "HostedZoneNotEmpty" => Class::InUse,
+        "VpcEndpointLimitExceeded" => Class::VpcFull,
+        "DuplicateSubnetsInSameZone" => Class::ZoneOccupied,
+        _ if code.ends_with("NotFound") => Class::Gone,
+        _ if code.ends_with("Exceeded") || code.starts_with("TooMany") => Class::Quota,
+        _ if status.is_some_and(|status| status >= 500) => Class::Unavailable,
+        _ => refusal(message).map_or(Class::Invalid, Class::PrivateDns),
+    }
+}
+
+/// Every refusal of private DNS is `InvalidParameter`; only the text differs.
+fn refusal(message: &str) -> Option<Refusal> {
+    let signs = [
+        ("after the endpoint connection is accepted", Refusal::AwaitingAcceptance),
+        ("does not provide a private DNS name", Refusal::NoName),
+        ("has not verified the private DNS name", Refusal::Unverified),
+        ("conflicting DNS domain", Refusal::NameTaken),
+        ("enableDnsSupport", Refusal::VpcDnsDisabled),
+    ];
+    signs.into_iter().find(|(sign, _)| message.contains(sign)).map(|(_, refusal)| refusal)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_throttle_is_not_taken_for_a_quota_or_an_outage() {
+        assert_eq!(class_of("RequestLimitExceeded", "", Some(503)), Class::Throttled);
+        assert_eq!(class_of("RulesPerSecurityGroupLimitExceeded", "", Some(400)), Class::Quota);
+        assert_eq!(class_of("SomethingNew", "", Some(502)), Class::Unavailable);
+    }
+
+    #[test]
+    fn what_aws_says_about_credentials_is_not_repeated() {
+        let failure = classify("sts:AssumeRole", "SignatureDoesNotMatch", "x-amz-security-token:SECRET", Some(403));
+        assert_eq!(failure.message, "SignatureDoesNotMatch");
+    }
+}

@@ -1,0 +1,228 @@
+//! One shared read: its last answer, our writes laid over it, who wants it, and when it is due again.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::limiter::Lane;
+use crate::clock::{self, plus};
+use crate::model::{Answer, Effect, Failure, Pace, Query, Snapshot, Unread};
+
+const FAST: Duration = Duration::from_secs(4);
+const WATCHFUL: Duration = Duration::from_secs(10);
+const SYNC_PERIODS_WHEN_RARE: u32 = 10;
+/// Between a listing that lacks a row and the one that confirms it.
+const SECOND_LOOK: Duration = Duration::from_secs(1);
+/// The pause between reads on demand grows from the first to the second, so that a burst of objects shares them.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(2));
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+/// How long an answer that nobody wants is kept. Longer than any write is laid over it.
+const LINGER: Duration = Duration::from_secs(30);
+/// So that a changed `syncPeriod` is noticed.
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
+
+pub(super) struct Feed {
+    pub query: Query,
+    state: Mutex<State>,
+    nudge: Notify,
+}
+
+pub(super) struct Subscriber {
+    pub pace: Pace,
+    /// It is to be woken by the next read, changed or not.
+    pub is_waiting: bool,
+    pub waker: Arc<Notify>,
+}
+
+pub(super) enum Next {
+    WaitUntil(Timestamp),
+    Load(Lane),
+    Retire,
+}
+
+#[derive(Default)]
+struct State {
+    snapshot: Option<Snapshot>,
+    /// With the time until which each may be missing from AWS's answer.
+    effects: Vec<(Timestamp, Effect)>,
+    /// One of our writes has changed the answer since subscribers were last woken.
+    was_written: bool,
+    distrusted_before: Option<Timestamp>,
+    /// Someone waits for a read that begins no earlier than this.
+    demand: Option<(Timestamp, Lane)>,
+    last: Option<Attempt>,
+    pause: Duration,
+    subscribers: HashMap<u64, Subscriber>,
+    /// How many subscribers want each pace.
+    paces: [usize; 4],
+    touched: Timestamp,
+}
+
+struct Attempt {
+    started: Timestamp,
+    ended: Timestamp,
+    /// With how many have failed in a row.
+    failure: Option<(Failure, u32)>,
+    wants_second_look: bool,
+}
+
+impl Feed {
+    pub fn new(query: Query) -> Self {
+        Self { query, state: Mutex::new(State { touched: clock::now(), ..State::default() }), nudge: Notify::new() }
+    }
+
+    pub fn read(&self, since: Option<Timestamp>, lane: Lane) -> Result<Snapshot, Unread> {
+        let mut state = self.state.lock();
+        let since = since.max(state.distrusted_before);
+        let failure = state.last.as_ref().and_then(|last| Some((last.started, last.failure.as_ref()?)));
+        // One failed refresh is let pass: it is about to be repeated.
+        let is_failing = failure.is_some_and(|(_, (_, count))| *count > 1);
+        if let Some(snapshot) = state.snapshot.as_ref().filter(|snapshot| Some(snapshot.as_of) >= since && !is_failing)
+        {
+            return Ok(snapshot.clone());
+        }
+        if let Some((_, (failure, _))) = failure.filter(|(started, _)| Some(*started) >= since) {
+            return Err(Unread::Failed(failure.clone()));
+        }
+        // Only a first look at something that is believed to be in order is a drift check.
+        let (since, lane) = since.map_or((Timestamp::MIN, lane), |since| (since, lane.min(Lane::Background)));
+        state.demand =
+            Some(state.demand.map_or((since, lane), |(other, other_lane)| (since.max(other), lane.min(other_lane))));
+        self.nudge.notify_one();
+        Err(Unread::Loading)
+    }
+
+    pub fn subscribe(&self, id: u64, subscriber: Option<Subscriber>) {
+        let mut state = self.state.lock();
+        let before = state.pace();
+        let earlier = match subscriber {
+            Some(subscriber) => {
+                state.paces[subscriber.pace as usize] += 1;
+                state.subscribers.insert(id, subscriber)
+            }
+            None => state.subscribers.remove(&id),
+        };
+        if let Some(earlier) = earlier {
+            state.paces[earlier.pace as usize] -= 1;
+        }
+        if state.pace() != before {
+            state.touched = clock::now();
+            self.nudge.notify_one();
+        }
+    }
+
+    pub fn record(&self, effect: &Effect) {
+        let mut state = self.state.lock();
+        let now = clock::now();
+        match &mut state.snapshot {
+            Some(snapshot) => drop(effect.apply(&self.query, &mut snapshot.answer)),
+            None => state.snapshot = effect.first_answer(&self.query).map(|answer| Snapshot { answer, as_of: now }),
+        }
+        state.effects.push((plus(now, self.read_lag()), effect.clone()));
+        (state.was_written, state.touched) = (true, now);
+    }
+
+    /// Repeating a write of a rule or a record does no harm, so there we believe AWS sooner, and repair drift sooner.
+    fn read_lag(&self) -> Duration {
+        Duration::from_secs(if matches!(self.query, Query::Rules | Query::Records(_)) { 6 } else { 20 })
+    }
+
+    pub fn distrust(&self) {
+        self.state.lock().distrusted_before = Some(clock::now());
+    }
+
+    pub async fn nudged(&self) {
+        self.nudge.notified().await;
+    }
+
+    /// Returns once someone more urgent than `lane` waits for the answer.
+    pub async fn outranks(&self, lane: Lane) {
+        while self.state.lock().urgency() >= lane {
+            self.nudged().await;
+        }
+    }
+
+    pub fn next(&self, sync_period: Duration) -> Next {
+        let state = self.state.lock();
+        let now = clock::now();
+        let Some(pace) = state.pace() else {
+            let end = plus(state.touched, LINGER);
+            return if now < end { Next::WaitUntil(end) } else { Next::Retire };
+        };
+        let due = state.due(pace, sync_period);
+        if now < due { Next::WaitUntil(due.min(plus(now, LONGEST_SLEEP))) } else { Next::Load(state.urgency()) }
+    }
+
+    /// Takes in the result of a read that began at `started`. Returns the time since the one before.
+    pub fn finish(&self, started: Timestamp, result: Result<Answer, Failure>) -> Option<Duration> {
+        let mut guard = self.state.lock();
+        let state = &mut *guard;
+        let ended = clock::now();
+        let last = state.last.take();
+        let is_in_burst = last.as_ref().is_some_and(|last| started < plus(last.ended, PAUSES.1 + PAUSES.0));
+        state.pause = if is_in_burst { (state.pause * 2).min(PAUSES.1) } else { PAUSES.0 };
+        state.demand.take_if(|(since, _)| *since <= started);
+
+        let earlier_failure = last.as_ref().and_then(|last| last.failure.as_ref());
+        let mut attempt = Attempt { started, ended, failure: None, wants_second_look: false };
+        let changed = match result {
+            Ok(answer) => state.accept(&self.query, answer, &mut attempt) || earlier_failure.is_some(),
+            Err(failure) => {
+                let count = earlier_failure.map_or(1, |(_, count)| count.saturating_add(1));
+                let is_news = count == 2 || earlier_failure.is_some_and(|(earlier, _)| *earlier != failure);
+                attempt.failure = Some((failure, count));
+                is_news
+            }
+        };
+        state.last = Some(attempt);
+        for subscriber in state.subscribers.values().filter(|subscriber| changed || subscriber.is_waiting) {
+            subscriber.waker.notify_one();
+        }
+        ended.duration_since(last?.ended).try_into().ok()
+    }
+}
+
+impl State {
+    fn pace(&self) -> Option<Pace> {
+        [Pace::Fast, Pace::Watchful, Pace::Routine, Pace::Rare].into_iter().find(|pace| self.paces[*pace as usize] > 0)
+    }
+
+    fn urgency(&self) -> Lane {
+        let by_pace = if self.pace() == Some(Pace::Fast) { Lane::Urgent } else { Lane::Drift };
+        self.demand.map_or(by_pace, |(_, lane)| lane.min(by_pace))
+    }
+
+    fn due(&self, pace: Pace, sync_period: Duration) -> Timestamp {
+        let period = match pace {
+            Pace::Fast => FAST.min(sync_period),
+            Pace::Watchful => WATCHFUL.min(sync_period),
+            Pace::Routine => sync_period,
+            Pace::Rare => sync_period.saturating_mul(SYNC_PERIODS_WHEN_RARE),
+        };
+        let demanded = self.demand.map_or(Timestamp::MAX, |(since, _)| since);
+        let Some(last) = &self.last else {
+            return self.snapshot.as_ref().map_or(Timestamp::MIN, |seeded| plus(seeded.as_of, period).min(demanded));
+        };
+        let scheduled = match &last.failure {
+            Some((_, count)) => plus(last.ended, Duration::from_secs(1 << (count - 1).min(5)).min(LONGEST_BACKOFF)),
+            None if last.wants_second_look => plus(last.ended, SECOND_LOOK),
+            None => plus(last.started, period),
+        };
+        scheduled.min(demanded).max(plus(last.ended, self.pause.min(sync_period / 2)))
+    }
+
+    /// Says whether subscribers have something new to see.
+    fn accept(&mut self, query: &Query, mut answer: Answer, attempt: &mut Attempt) -> bool {
+        // In order, so that an effect that a later one undid is itself undone.
+        self.effects.retain(|(until, effect)| attempt.started < *until && effect.apply(query, &mut answer));
+        let earlier = self.snapshot.take().map(|snapshot| snapshot.answer);
+        attempt.wants_second_look = earlier.as_ref().is_some_and(|earlier| answer.follow(earlier, attempt.ended));
+        let changed = earlier.as_ref() != Some(&answer);
+        self.snapshot = Some(Snapshot { answer, as_of: attempt.started });
+        std::mem::take(&mut self.was_written) || changed
+    }
+}

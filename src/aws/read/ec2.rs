@@ -1,0 +1,170 @@
+//! EC2's listings. They are unfiltered, so that one serves every object and no user's text becomes a wildcard.
+
+use std::sync::Arc;
+
+use aws_sdk_ec2::types::Filter;
+
+use super::{Read, ec2_types, paged, token};
+use crate::aws::limiter::Lane;
+use crate::aws::session::{Call, Session};
+use crate::model::{Answer, Class, Connection, Failure, State};
+
+const PAGE_SIZE: i32 = 1000;
+const DESCRIBE_SERVICES: &str = "ec2:DescribeVpcEndpointServices";
+
+/// Every page of a Describe call, each item converted. The SDK's builders share no trait.
+macro_rules! describe {
+    ($session:expr, $lane:expr, $action:expr, |$ec2:ident| $request:expr, $items:ident, $convert:expr) => {
+        paged($action, |cursor| async move {
+            let call = $session.read($action, $lane).await?;
+            let $ec2 = call.ec2();
+            let reply = call.send($request.max_results(PAGE_SIZE).set_next_token(cursor).send()).await?;
+            Ok((reply.$items.into_iter().flatten().filter_map($convert).collect(), token(reply.next_token)))
+        })
+        .await?
+        .into_iter()
+    };
+}
+
+pub(super) async fn endpoints(session: &Session, lane: Lane) -> Read {
+    let found = describe!(
+        session,
+        lane,
+        "ec2:DescribeVpcEndpoints",
+        |ec2| ec2.describe_vpc_endpoints(),
+        vpc_endpoints,
+        ec2_types::endpoint
+    );
+    Ok(Answer::Endpoints(Arc::new(found.collect())))
+}
+
+pub(super) async fn groups(session: &Session, lane: Lane) -> Read {
+    let found = describe!(
+        session,
+        lane,
+        "ec2:DescribeSecurityGroups",
+        |ec2| ec2.describe_security_groups(),
+        security_groups,
+        ec2_types::group
+    );
+    Ok(Answer::Groups(Arc::new(found.collect())))
+}
+
+pub(super) async fn rules(session: &Session, lane: Lane) -> Read {
+    let found = describe!(
+        session,
+        lane,
+        "ec2:DescribeSecurityGroupRules",
+        |ec2| ec2.describe_security_group_rules(),
+        security_group_rules,
+        ec2_types::rule
+    );
+    Ok(Answer::Rules(Arc::new(found.collect())))
+}
+
+pub(super) async fn subnets(session: &Session, lane: Lane) -> Read {
+    let found =
+        describe!(session, lane, "ec2:DescribeSubnets", |ec2| ec2.describe_subnets(), subnets, ec2_types::subnet);
+    Ok(Answer::Subnets(Arc::new(found.collect())))
+}
+
+pub(super) async fn vpcs(session: &Session, lane: Lane) -> Read {
+    let found = describe!(session, lane, "ec2:DescribeVpcs", |ec2| ec2.describe_vpcs(), vpcs, ec2_types::vpc);
+    Ok(Answer::Vpcs(Arc::new(found.collect())))
+}
+
+pub(super) async fn addresses(session: &Session, lane: Lane, interface_ids: &[String]) -> Read {
+    if interface_ids.is_empty() {
+        return Ok(Answer::Addresses(Vec::new()));
+    }
+    let by_id = &Filter::builder().name("network-interface-id").set_values(Some(interface_ids.to_vec())).build();
+    let found = describe!(
+        session,
+        lane,
+        "ec2:DescribeNetworkInterfaces",
+        |ec2| ec2.describe_network_interfaces().filters(by_id.clone()),
+        network_interfaces,
+        |interface| Some(ec2_types::addresses(interface))
+    );
+    let mut addresses: Vec<String> = found.flatten().collect();
+    addresses.sort();
+    Ok(Answer::Addresses(addresses))
+}
+
+pub(super) async fn pending_connections(session: &Session, lane: Lane) -> Read {
+    let waiting = &Filter::builder().name("vpc-endpoint-state").values(State::PendingAcceptance.as_str()).build();
+    let found = describe!(
+        session,
+        lane,
+        "ec2:DescribeVpcEndpointConnections",
+        |ec2| ec2.describe_vpc_endpoint_connections().filters(waiting.clone()),
+        vpc_endpoint_connections,
+        ec2_types::pending_connection
+    );
+    let mut connections: Vec<Connection> = found.collect();
+    connections.sort();
+    Ok(Answer::PendingConnections(Arc::new(connections)))
+}
+
+pub(super) async fn may_revoke(session: &Session, lane: Lane, group_id: &str, rule_id: &str) -> Read {
+    let mut call = session.read("ec2:RevokeSecurityGroupIngress", lane).await?;
+    call.is_dry_run = true;
+    let request =
+        call.ec2().revoke_security_group_ingress().dry_run(true).group_id(group_id).security_group_rule_ids(rule_id);
+    match call.send(request.send()).await {
+        Err(failure) if failure.class == Class::Denied => Ok(Answer::MayRevoke(false)),
+        Err(failure) if failure.class != Class::DryRunPassed => Err(failure),
+        _ => Ok(Answer::MayRevoke(true)),
+    }
+}
+
+/// Services in this region share calls. One unknown name fails a whole call, so a failed one is split.
+pub(super) async fn service(session: &Session, lane: Lane, name: &str, region: Option<&str>) -> Read {
+    let turn = || session.read(DESCRIBE_SERVICES, lane);
+    let answer = match region {
+        Some(_) => {
+            services(session, turn().await, vec![name.to_owned()], region).await.and_then(|mut answers| answers.pop())
+        }
+        None => {
+            session
+                .service_reads
+                .submit(name.to_owned(), turn, |call, names| services(session, call, names, None))
+                .await
+        }
+    };
+    answer.unwrap_or_else(|| Err(Failure::new(Class::Queued, DESCRIBE_SERVICES, "the shared call was cancelled")))
+}
+
+async fn services(
+    session: &Session,
+    call: Read<Call<'_>>,
+    names: Vec<String>,
+    region: Option<&str>,
+) -> Option<Vec<Read>> {
+    let (first_call, names) = (&parking_lot::Mutex::new(Some(call)), &names);
+    let found = paged(DESCRIBE_SERVICES, |cursor| async move {
+        let first_call = first_call.lock().take();
+        let call = match first_call {
+            Some(call) => call?,
+            None => session.read(DESCRIBE_SERVICES, Lane::Background).await?,
+        };
+        let request = call.ec2().describe_vpc_endpoint_services().set_service_names(Some(names.clone()));
+        let request = request.set_service_regions(region.map(|region| vec![region.to_owned()])).set_next_token(cursor);
+        let reply = call.send(request.send()).await?;
+        Ok((
+            reply.service_details.into_iter().flatten().filter_map(ec2_types::service).collect(),
+            token(reply.next_token),
+        ))
+    });
+    let found = match found.await {
+        Err(failure) if matches!(failure.class, Class::Gone | Class::Invalid) && names.len() > 1 => return None,
+        Err(failure) if failure.class == Class::Gone => Vec::new(),
+        Err(failure) => return Some(vec![Err(failure); names.len()]),
+        Ok(found) => found,
+    };
+    let answer = |name: &String| {
+        let described = found.iter().find(|(listed, _)| listed == name);
+        Ok(described.map_or(Answer::Missing, |(_, service)| Answer::Service(Arc::new(service.clone()))))
+    };
+    Some(names.iter().map(answer).collect())
+}

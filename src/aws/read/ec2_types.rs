@@ -1,0 +1,155 @@
+//! From the SDK's EC2 types to the model's. An item without an id is passed over.
+
+use aws_sdk_ec2::types as sdk;
+use jiff::Timestamp;
+
+use crate::api::values::{DnsName, Ports};
+use crate::model::{
+    Connection, Direction, Endpoint, EndpointService, Group, Permission, Policy, Rule, Source, State, Subnet, Tags, Vpc,
+};
+
+fn tags(tags: &[sdk::Tag]) -> Tags {
+    tags.iter().filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default()))).collect()
+}
+
+fn sorted(items: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut items: Vec<String> = items.into_iter().collect();
+    items.sort();
+    items.dedup();
+    items.shrink_to_fit();
+    items
+}
+
+pub(in crate::aws) fn endpoint(endpoint: sdk::VpcEndpoint) -> Option<Endpoint> {
+    let dns_names =
+        endpoint.dns_entries().iter().filter_map(|entry| Some(DnsName::from_aws(entry.dns_name()?).to_string()));
+    let id = endpoint.vpc_endpoint_id()?;
+    let own_entry =
+        endpoint.dns_entries().iter().find(|entry| entry.dns_name().is_some_and(|name| name.starts_with(id)));
+    let options = endpoint.dns_options();
+    Some(Endpoint {
+        id: id.to_owned(),
+        // The SDK knows these states only with a capital, which is not how AWS sends them.
+        state: State::from_aws(endpoint.state().map_or("", sdk::State::as_str)),
+        is_interface: endpoint.vpc_endpoint_type().is_some_and(|kind| kind.as_str().eq_ignore_ascii_case("interface")),
+        created: endpoint
+            .creation_timestamp()
+            .and_then(|time| Timestamp::from_second(time.secs()).ok())
+            .unwrap_or_default(),
+        group_ids: sorted(endpoint.groups().iter().filter_map(|group| group.group_id.clone())),
+        dns_names: sorted(dns_names),
+        dns_zone_id: own_entry.and_then(|entry| entry.hosted_zone_id.clone()).unwrap_or_default(),
+        private_dns: endpoint.private_dns_enabled.unwrap_or_default(),
+        policy: Policy::parse(endpoint.policy_document().unwrap_or_default()),
+        ip_address_type: endpoint
+            .ip_address_type()
+            .map(|family| family.as_str().to_ascii_lowercase())
+            .unwrap_or_default(),
+        dns_record_ip_type: options
+            .and_then(|it| it.dns_record_ip_type())
+            .map(|it| it.as_str().to_ascii_lowercase())
+            .unwrap_or_default(),
+        inbound_resolver_only: options
+            .and_then(|it| it.private_dns_only_for_inbound_resolver_endpoint)
+            .unwrap_or_default(),
+        tags: tags(endpoint.tags()),
+        vpc_id: endpoint.vpc_id.unwrap_or_default(),
+        service: endpoint.service_name.unwrap_or_default(),
+        service_region: endpoint.service_region.filter(|region| !region.is_empty()),
+        subnet_ids: sorted(endpoint.subnet_ids.into_iter().flatten()),
+        interface_ids: sorted(endpoint.network_interface_ids.into_iter().flatten()),
+        ..Endpoint::default()
+    })
+}
+
+pub(super) fn group(group: sdk::SecurityGroup) -> Option<Group> {
+    Some(Group {
+        has_our_description: group.description() == Some(Group::DESCRIPTION),
+        tags: tags(group.tags()),
+        id: group.group_id?,
+        name: group.group_name.unwrap_or_default(),
+        vpc_id: group.vpc_id.unwrap_or_default(),
+    })
+}
+
+pub(in crate::aws) fn rule(rule: sdk::SecurityGroupRule) -> Option<Rule> {
+    let block =
+        [rule.cidr_ipv4(), rule.cidr_ipv6()].into_iter().flatten().find_map(|text| text.parse::<ipnet::IpNet>().ok());
+    let group = rule.referenced_group_info().and_then(|group| group.group_id.clone());
+    let source = block.map(|block| Source::Cidr(block.trunc())).or(group.map(Source::Group));
+    Some(Rule {
+        permission: Permission {
+            direction: if rule.is_egress == Some(true) { Direction::Egress } else { Direction::Ingress },
+            ports: Ports::from_aws(rule.ip_protocol()?, rule.from_port, rule.to_port)?,
+            source: source.or_else(|| rule.prefix_list_id.clone().map(Source::PrefixList))?,
+        },
+        tags: tags(rule.tags()),
+        id: rule.security_group_rule_id?,
+        group_id: rule.group_id.unwrap_or_default(),
+    })
+}
+
+pub(super) fn subnet(subnet: sdk::Subnet) -> Option<Subnet> {
+    Some(Subnet {
+        block: subnet.cidr_block().and_then(|text| text.parse().ok()),
+        tags: tags(subnet.tags()),
+        id: subnet.subnet_id?,
+        vpc_id: subnet.vpc_id.unwrap_or_default(),
+        zone: subnet.availability_zone.unwrap_or_default(),
+    })
+}
+
+pub(super) fn vpc(vpc: sdk::Vpc) -> Option<Vpc> {
+    let is_in_use = |state: Option<&sdk::VpcCidrBlockState>| {
+        state.and_then(|it| it.state()).is_none_or(|it| it.as_str() == "associated")
+    };
+    let ipv4 = vpc
+        .cidr_block_association_set()
+        .iter()
+        .filter(|it| is_in_use(it.cidr_block_state()))
+        .filter_map(|it| it.cidr_block());
+    let ipv6 = vpc
+        .ipv6_cidr_block_association_set()
+        .iter()
+        .filter(|it| is_in_use(it.ipv6_cidr_block_state()))
+        .filter_map(|it| it.ipv6_cidr_block());
+    let secondary = sorted(ipv4.chain(ipv6).filter(|block| Some(*block) != vpc.cidr_block()).map(String::from));
+    let blocks = vpc.cidr_block.iter().chain(&secondary).filter_map(|text| text.parse().ok()).collect();
+    Some(Vpc { blocks, tags: tags(vpc.tags()), id: vpc.vpc_id? })
+}
+
+/// With its name.
+pub(super) fn service(service: sdk::ServiceDetail) -> Option<(String, EndpointService)> {
+    let listed = service.private_dns_names().iter().filter_map(|details| details.private_dns_name());
+    let mut private_names: Vec<DnsName> = Vec::new();
+    for name in
+        service.private_dns_name().into_iter().chain(listed).filter(|name| !name.is_empty()).map(DnsName::from_aws)
+    {
+        if !private_names.contains(&name) {
+            private_names.push(name);
+        }
+    }
+    let verification = service.private_dns_name_verification_state();
+    let description = EndpointService {
+        // AWS's own services have nothing to verify.
+        private_name_verified: verification.is_none_or(|state| state.as_str().eq_ignore_ascii_case("verified")),
+        acceptance_required: service.acceptance_required.unwrap_or_default(),
+        private_names,
+        zones: sorted(service.availability_zones.into_iter().flatten()),
+    };
+    Some((service.service_name?, description))
+}
+
+pub(super) fn addresses(interface: sdk::NetworkInterface) -> Vec<String> {
+    let ipv6 = interface.ipv6_addresses.into_iter().flatten().filter_map(|address| address.ipv6_address);
+    interface.private_ip_address.into_iter().chain(ipv6).filter(|address| !address.is_empty()).collect()
+}
+
+pub(super) fn pending_connection(connection: sdk::VpcEndpointConnection) -> Option<Connection> {
+    connection.vpc_endpoint_state().filter(|state| State::from_aws(state.as_str()) == State::PendingAcceptance)?;
+    Some(Connection {
+        service_id: connection.service_id?,
+        endpoint_id: connection.vpc_endpoint_id?,
+        owner_account: connection.vpc_endpoint_owner.unwrap_or_default(),
+    })
+}

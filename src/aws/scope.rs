@@ -1,0 +1,116 @@
+//! The shared reads of one account and region, and the tasks that repeat them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::feed::{Feed, Next};
+use super::limiter::Lane;
+use super::session::Session;
+use super::{Shared, read};
+use crate::clock;
+use crate::model::{Answer, Class, Failure, Query};
+
+/// How many of an account's identities are tried for one read.
+const IDENTITIES_TRIED: usize = 3;
+
+pub(super) struct Scope {
+    shared: Arc<Shared>,
+    pub account_id: String,
+    pub region: String,
+    /// The one that worked last comes first.
+    sessions: Mutex<Vec<Weak<Session>>>,
+    feeds: Mutex<HashMap<Query, Arc<Feed>>>,
+}
+
+impl Scope {
+    pub fn new(shared: Arc<Shared>, account_id: String, region: String) -> Self {
+        Self { shared, account_id, region, sessions: Mutex::default(), feeds: Mutex::default() }
+    }
+
+    /// The newest identity reads first: it is the one that a rotated Secret now names.
+    pub fn admit(&self, session: &Arc<Session>) {
+        let mut sessions = self.sessions.lock();
+        if !sessions.iter().any(|known| known.as_ptr() == Arc::as_ptr(session)) {
+            sessions.retain(|known| known.strong_count() > 0);
+            sessions.insert(0, Arc::downgrade(session));
+        }
+    }
+
+    pub fn feed(self: &Arc<Self>, query: Query) -> Arc<Feed> {
+        let start = |query: &Query| {
+            let feed = Arc::new(Feed::new(query.clone()));
+            tokio::spawn(self.shared.stopped.clone().run_until_cancelled_owned(self.clone().repeat(feed.clone())));
+            feed
+        };
+        self.feeds.lock().entry(query).or_insert_with_key(start).clone()
+    }
+
+    async fn repeat(self: Arc<Self>, feed: Arc<Feed>) {
+        let _age = Age { scope: &self, query: &feed.query };
+        loop {
+            match feed.next(self.shared.surroundings.config().sync_period) {
+                Next::WaitUntil(time) => tokio::select! {
+                    () = clock::sleep_until(time) => {}
+                    () = feed.nudged() => {}
+                },
+                Next::Load(lane) => Box::pin(self.load(&feed, lane)).await,
+                Next::Retire => break,
+            }
+        }
+        self.feeds.lock().remove(&feed.query);
+    }
+
+    async fn load(&self, feed: &Feed, lane: Lane) {
+        let started = clock::now();
+        // A drift check can wait many minutes for Route53's budget. It starts over once someone needs its answer.
+        let result = tokio::select! {
+            result = self.fetch(&feed.query, lane) => result,
+            () = feed.outranks(lane), if read::is_route53(&feed.query) => return,
+        };
+        match &result {
+            Ok(_) => self.shared.metrics.snapshot_taken(feed.query.resource(), &self.label(&feed.query)),
+            Err(failure) => {
+                tracing::warn!(account = self.account_id, region = self.region, %failure, "cannot read from AWS")
+            }
+        }
+        if let (Some(period), Query::Records(_), Lane::Drift) = (feed.finish(started, result), &feed.query, lane) {
+            self.shared.metrics.set_route53_drift_period(period);
+        }
+    }
+
+    /// One identity that is denied must not blind the account's others.
+    async fn fetch(&self, query: &Query, lane: Lane) -> Result<Answer, Failure> {
+        let sessions: Vec<Arc<Session>> =
+            self.sessions.lock().iter().filter_map(Weak::upgrade).take(IDENTITIES_TRIED).collect();
+        let mut first_failure = None;
+        for session in sessions {
+            match read::fetch(&session, query, lane).await {
+                Err(failure) if matches!(failure.class, Class::Denied | Class::Credentials) => {
+                    let mut sessions = self.sessions.lock();
+                    sessions.sort_by_key(|known| known.as_ptr() == Arc::as_ptr(&session));
+                    first_failure.get_or_insert(failure);
+                }
+                result => return result,
+            }
+        }
+        Err(first_failure.unwrap_or_else(|| Failure::new(Class::Queued, "reading from AWS", "no identity is in use")))
+    }
+
+    fn label(&self, query: &Query) -> String {
+        format!("{}/{}/{query:?}", self.account_id, self.region)
+    }
+}
+
+/// Takes a read out of the snapshot age metric, however its task ends.
+struct Age<'a> {
+    scope: &'a Scope,
+    query: &'a Query,
+}
+
+impl Drop for Age<'_> {
+    fn drop(&mut self) {
+        self.scope.shared.metrics.forget_snapshot(self.query.resource(), &self.scope.label(self.query));
+    }
+}

@@ -1,0 +1,206 @@
+//! One identity in one region. Every call passes through here: credentials, the limiter, metrics, error classes.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
+
+use aws_credential_types::Credentials;
+use aws_sdk_ec2::error::{ProvideErrorMetadata, SdkError};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::batch::Batcher;
+use super::clients::CALLER;
+use super::credentials::{self, Cached, Identity};
+use super::limiter::{Bucket, Lane};
+use super::{Shared, errors};
+use crate::api::values::ZoneId;
+use crate::model::{Answer, Change, Class, Failure};
+
+/// A write that waits longer for its turn is planned again, on a newer view.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const LINGER: Duration = Duration::from_secs(600);
+const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+
+pub(super) type Done = Result<(), Failure>;
+type ZoneBatcher = Batcher<Vec<Change>, Done>;
+
+pub(super) struct Session {
+    pub shared: Arc<Shared>,
+    pub identity: Identity,
+    pub region: String,
+    pub parent: Option<Arc<Session>>,
+    pub deletions: Batcher<String, Done>,
+    pub record_changes: Mutex<HashMap<ZoneId, Weak<ZoneBatcher>>>,
+    pub service_reads: Batcher<String, Result<Answer, Failure>>,
+    credentials: Cached<Credentials>,
+    identification: Cached<String>,
+    account_id: OnceLock<String>,
+    is_kept: AtomicBool,
+}
+
+/// Leave to make one call.
+pub(super) struct Call<'a> {
+    session: &'a Session,
+    action: &'static str,
+    credentials: Option<Credentials>,
+    bucket: Option<Arc<Bucket>>,
+    /// A denial is the answer to its question, not a fault.
+    pub is_dry_run: bool,
+}
+
+impl Session {
+    pub fn new(shared: Arc<Shared>, identity: Identity, region: String, parent: Option<Arc<Self>>) -> Self {
+        Self {
+            shared,
+            identity,
+            region,
+            parent,
+            deletions: Batcher::new(100, |_| 1),
+            record_changes: Mutex::default(),
+            service_reads: Batcher::new(100, |_| 1),
+            credentials: Cached::default(),
+            identification: Cached::default(),
+            account_id: OnceLock::new(),
+            is_kept: AtomicBool::new(false),
+        }
+    }
+
+    /// Keeps its credentials, or its backoff, for callers that do not hold on to it.
+    pub fn keep_for_a_while(self: &Arc<Self>) {
+        if !self.is_kept.swap(true, Ordering::Relaxed) {
+            let session = self.clone();
+            tokio::spawn(self.shared.stopped.clone().run_until_cancelled_owned(async move {
+                tokio::time::sleep(LINGER).await;
+                session.is_kept.store(false, Ordering::Relaxed);
+            }));
+        }
+    }
+
+    /// The account's id.
+    pub async fn identify(&self) -> Result<String, Failure> {
+        let id = match self.account_id.get().map(String::as_str).or(self.identity.role_account()) {
+            Some(id) => id.to_owned(),
+            None => self.identification.get(|| async { Ok((self.ask_for_account().await?, FOREVER)) }).await?,
+        };
+        Ok(self.account_id.get_or_init(|| id).clone())
+    }
+
+    async fn ask_for_account(&self) -> Result<String, Failure> {
+        const ACTION: &str = "sts:GetCallerIdentity";
+        let call = self.unmetered(ACTION).await?;
+        let failure = match call.send(call.sts().get_caller_identity().send()).await {
+            Ok(reply) => {
+                return reply
+                    .account
+                    .ok_or_else(|| Failure::new(Class::Unavailable, ACTION, "the reply names no account"));
+            }
+            Err(failure) if failure.class == Class::Credentials => return Err(failure),
+            Err(failure) => failure,
+        };
+        // With static keys the Go operator never needed STS, so a private cluster may have no route to it.
+        let call = self.unmetered("ec2:DescribeSecurityGroups").await?;
+        let reply = call.send(call.ec2().describe_security_groups().max_results(1000).send()).await;
+        let owners: std::collections::BTreeSet<String> =
+            reply.ok().and_then(|it| it.security_groups).into_iter().flatten().filter_map(|it| it.owner_id).collect();
+        owners.first().filter(|_| owners.len() == 1).cloned().ok_or(failure)
+    }
+
+    pub fn unsigned(&self, action: &'static str) -> Call<'_> {
+        Call { session: self, action, credentials: None, bucket: None, is_dry_run: false }
+    }
+
+    pub async fn unmetered(&self, action: &'static str) -> Result<Call<'_>, Failure> {
+        Ok(Call { credentials: Some(self.credentials.get(|| boxed_fetch(self)).await?), ..self.unsigned(action) })
+    }
+
+    /// Waits for the account's rate limit.
+    pub async fn read(&self, action: &'static str, lane: Lane) -> Result<Call<'_>, Failure> {
+        // An identity without credentials must not use up its account's turns.
+        self.unmetered(action).await?;
+        let started = Instant::now();
+        let limits = self.shared.surroundings.config().rate_limits;
+        let account_id = self.account_id.get().map_or("", String::as_str);
+        let bucket = self.shared.limiter.wait(&limits, account_id, &self.region, action, lane).await;
+        self.shared.metrics.limiter_waited(action, started.elapsed());
+        Ok(Call { bucket: Some(bucket), ..self.unmetered(action).await? })
+    }
+
+    /// As [`Self::read`], for a write whose content is settled only once it has its turn.
+    pub async fn batched_write(&self, action: &'static str, lane: Lane) -> Result<Call<'_>, Failure> {
+        let call = self.read(action, lane.min(Lane::Background)).await?;
+        if self.shared.surroundings.may_write() {
+            Ok(call)
+        } else {
+            Err(Failure::new(Class::Queued, action, "this replica does not lead"))
+        }
+    }
+
+    pub async fn write(&self, action: &'static str, lane: Lane) -> Result<Call<'_>, Failure> {
+        self.unmetered(action).await?;
+        let turn = tokio::time::timeout(LONGEST_WAIT, self.batched_write(action, lane)).await;
+        turn.unwrap_or_else(|_| Err(Failure::new(Class::Queued, action, "the rate limit has a queue")))
+    }
+}
+
+/// Boxed, since assuming a role comes back here for the parent's credentials.
+fn boxed_fetch(session: &Session) -> futures::future::BoxFuture<'_, Result<(Credentials, Duration), Failure>> {
+    Box::pin(credentials::fetch(session))
+}
+
+impl Call<'_> {
+    pub fn ec2(&self) -> aws_sdk_ec2::Client {
+        let Session { shared, region, .. } = self.session;
+        shared.clients.ec2(region, shared.surroundings.api_urls(region).ec2)
+    }
+
+    pub fn route53(&self) -> aws_sdk_route53::Client {
+        let Session { shared, region, .. } = self.session;
+        shared.clients.route53(region, shared.surroundings.api_urls(region).route53)
+    }
+
+    pub fn sts(&self) -> aws_sdk_sts::Client {
+        let Session { shared, region, .. } = self.session;
+        shared.clients.sts(region, shared.surroundings.api_urls(region).sts)
+    }
+
+    /// Not `async`, so that the SDK's large future is on the heap and not part of every caller's.
+    pub fn send<'a, T, E>(
+        &'a self,
+        request: impl Future<Output = Result<T, SdkError<E>>> + 'a,
+    ) -> impl Future<Output = Result<T, Failure>> + 'a
+    where
+        E: ProvideErrorMetadata + std::error::Error + 'static,
+    {
+        let request = Box::pin(CALLER.scope(self.credentials.clone(), request));
+        async move {
+            let started = Instant::now();
+            let result = request.await;
+            self.session.shared.metrics.aws_call(self.action, started.elapsed());
+            result.map_err(|error| {
+                let (code, message) = errors::code_and_message(&error);
+                self.failed(&code, &message, error.raw_response().map(|response| response.status().as_u16()))
+            })
+        }
+    }
+
+    /// Classifies and counts a failure, which may also be one entry of a successful reply.
+    pub fn failed(&self, code: &str, message: &str, status: Option<u16>) -> Failure {
+        let failure = errors::classify(self.action, code, message, status);
+        let metrics = &self.session.shared.metrics;
+        match failure.class {
+            Class::Denied | Class::DryRunPassed if self.is_dry_run => return failure,
+            Class::Denied => metrics.unauthorized(self.action),
+            Class::Credentials => self.session.credentials.expire(),
+            Class::Throttled => {
+                metrics.aws_throttled(self.action);
+                self.bucket.iter().for_each(|bucket| bucket.slow_down());
+            }
+            _ => {}
+        }
+        metrics.aws_error(self.action, code);
+        tracing::debug!(action = self.action, error = failure.message, "an AWS call failed");
+        failure
+    }
+}

@@ -1,0 +1,90 @@
+//! An object's window on the shared reads. It is woken by exactly the reads that its last plan looked at.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use tokio::sync::Notify;
+
+use super::Account;
+use super::feed::{Feed, Subscriber};
+use super::limiter::Lane;
+use crate::model::{Cloud, Need, Pace, Query, Snapshot, Unread};
+
+/// Holds subscriptions from one plan to the next.
+pub struct Reader {
+    id: u64,
+    waker: Arc<Notify>,
+    feeds: Vec<Arc<Feed>>,
+    /// The reads need one of the account's identities to stay in use.
+    account: Option<Account>,
+}
+
+pub struct View<'a> {
+    account: &'a Account,
+    lane: Lane,
+    /// Each with its pace, and whether it had to be waited for.
+    touched: RefCell<Vec<(Arc<Feed>, Pace, bool)>>,
+}
+
+impl Reader {
+    pub fn new(waker: Arc<Notify>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), waker, feeds: Vec::new(), account: None }
+    }
+
+    /// Runs `look`, and then follows what it read in place of whatever was followed before.
+    pub fn look<T>(&mut self, account: &Account, lane: Lane, look: impl FnOnce(&View<'_>) -> T) -> T {
+        let view = View { account, lane, touched: RefCell::default() };
+        let result = look(&view);
+        let touched = view.touched.into_inner();
+        self.feeds.retain(|feed| touched.iter().all(|(kept, ..)| !Arc::ptr_eq(kept, feed)));
+        self.rest();
+        for (feed, pace, is_waiting) in touched {
+            feed.subscribe(self.id, Some(Subscriber { pace, is_waiting, waker: self.waker.clone() }));
+            self.feeds.push(feed);
+        }
+        self.account = Some(account.clone());
+        result
+    }
+
+    /// Follows nothing.
+    pub fn rest(&mut self) {
+        self.feeds.drain(..).for_each(|feed| feed.subscribe(self.id, None));
+        self.account = None;
+    }
+
+    /// Waits for one fresh answer, for callers that have nothing else to do meanwhile.
+    pub async fn fetch(account: &Account, query: Query, need: Need) -> Result<Snapshot, crate::model::Failure> {
+        let waker = Arc::new(Notify::new());
+        let mut reader = Self::new(waker.clone());
+        loop {
+            match reader.look(account, Lane::Urgent, |view| view.read(query.clone(), need)) {
+                Ok(snapshot) => return Ok(snapshot),
+                Err(Unread::Failed(failure)) => return Err(failure),
+                Err(Unread::Loading) => waker.notified().await,
+            }
+        }
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        self.rest();
+    }
+}
+
+impl Cloud for View<'_> {
+    fn read(&self, query: Query, need: Need) -> Result<Snapshot, Unread> {
+        let mut touched = self.touched.borrow_mut();
+        let index = touched.iter().position(|(feed, ..)| feed.query == query).unwrap_or_else(|| {
+            touched.push((self.account.scope.feed(query), need.pace, false));
+            touched.len() - 1
+        });
+        let (feed, pace, is_waiting) = &mut touched[index];
+        let result = feed.read(need.since, self.lane);
+        *pace = need.pace.min(*pace);
+        *is_waiting |= matches!(result, Err(Unread::Loading));
+        result
+    }
+}

@@ -1,0 +1,25 @@
+//! The time of day, advanced by the monotonic clock so that a step of the system's cannot fake a fresh read.
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+static START: LazyLock<(Timestamp, Instant)> = LazyLock::new(|| (Timestamp::now(), Instant::now()));
+
+pub fn now() -> Timestamp {
+    plus(START.0, START.1.elapsed())
+}
+
+pub fn plus(time: Timestamp, wait: Duration) -> Timestamp {
+    time.checked_add(wait).unwrap_or(Timestamp::MAX)
+}
+
+/// Zero for a time to come.
+pub fn since(time: Timestamp) -> Duration {
+    now().duration_since(time).try_into().unwrap_or_default()
+}
+
+pub async fn sleep_until(time: Timestamp) {
+    tokio::time::sleep(time.duration_since(now()).try_into().unwrap_or_default()).await;
+}

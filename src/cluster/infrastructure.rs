@@ -1,0 +1,156 @@
+//! OpenShift's Infrastructure object, and with it the surroundings that AWS is called from.
+
+use std::sync::Arc;
+
+use k8s_openapi::api::core::v1::ObjectReference;
+use kube::api::DynamicObject;
+use kube::{Api, Client};
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::replica::{Replica, dynamic_api};
+use crate::api::field_error::Invalid;
+use crate::api::valid::is_reserved_tag;
+use crate::api::values::identifiers;
+use crate::aws::{ApiUrls, Surroundings};
+use crate::config::{AwsService, Config, ServiceEndpoint};
+use crate::model::tags::TagMap;
+use crate::operator::Events;
+use crate::operator::mirror::Availability;
+
+const NAME: &str = "cluster";
+const API_GROUP: &str = "config.openshift.io";
+
+pub struct Infrastructure {
+    api: Api<DynamicObject>,
+    replica: Replica<Arc<Facts>>,
+    /// With the region that they are for. They outlive an invalid edit, and the object itself.
+    last_good_urls: Mutex<(Option<String>, ApiUrls)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Facts {
+    pub cluster_id: Option<String>,
+    pub region: Option<String>,
+    pub resource_tags: TagMap,
+    api_urls: Result<ApiUrls, Invalid>,
+}
+
+impl Infrastructure {
+    pub fn new(kube: &Client) -> Self {
+        let api = dynamic_api(kube, None, [API_GROUP, "v1", "Infrastructure", "infrastructures"]);
+        Self { api, replica: Replica::default(), last_good_urls: Mutex::default() }
+    }
+
+    /// Never returns.
+    pub async fn follow(&self, events: Option<&Events>, changed: impl Fn()) {
+        let follow = self.replica.follow(
+            self.api.clone(),
+            |object| Arc::new(read(&object.data["status"])),
+            |_| {
+                if let Some(facts) = self.facts() {
+                    match &facts.api_urls {
+                        Ok(urls) => *self.last_good_urls.lock() = (facts.region.clone(), urls.clone()),
+                        Err(invalid) => report(invalid, events),
+                    }
+                }
+                changed();
+            },
+        );
+        follow.await;
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.replica.availability() != Availability::Unknown
+    }
+
+    pub(super) fn facts(&self) -> Option<Arc<Facts>> {
+        self.replica.get("", NAME)
+    }
+}
+
+fn read(status: &Value) -> Facts {
+    let aws = &status["platformStatus"]["aws"];
+    let tags = aws["resourceTags"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|tag| Some((tag["key"].as_str()?, tag["value"].as_str()?)));
+    Facts {
+        cluster_id: cluster_id(&status["infrastructureName"]),
+        region: aws["region"].as_str().and_then(|region| identifiers::region(region).ok()),
+        resource_tags: tags
+            .filter(|(key, _)| !is_reserved_tag(key))
+            .map(|(key, value)| (key.to_owned(), value.to_owned()))
+            .collect(),
+        api_urls: api_urls(aws["serviceEndpoints"].as_array().map_or(&[], Vec::as_slice)),
+    }
+}
+
+/// It goes into tag keys and record markers, where other characters would have a meaning.
+pub(super) fn cluster_id(value: &Value) -> Option<String> {
+    value.as_str().map(str::trim).filter(|id| identifiers::made_of(id, 100, "-_.")).map(String::from)
+}
+
+fn api_urls(entries: &[Value]) -> Result<ApiUrls, Invalid> {
+    let mut urls = ApiUrls::default();
+    for entry in entries {
+        let name = entry["name"].as_str().unwrap_or_default();
+        let (service, slot) = match name {
+            "ec2" => (AwsService::Ec2, &mut urls.ec2),
+            "route53" => (AwsService::Route53, &mut urls.route53),
+            "sts" => (AwsService::Sts, &mut urls.sts),
+            _ => continue,
+        };
+        let endpoint = ServiceEndpoint::new(service, entry["url"].as_str().unwrap_or_default())
+            .map_err(|invalid| Invalid::new(format!("for {name}, {}", invalid.problem), invalid.cure))?;
+        if slot.replace(endpoint.url).is_some() {
+            return Err(Invalid::new(format!("{name} is listed twice"), "remove one"));
+        }
+    }
+    Ok(urls)
+}
+
+fn report(invalid: &Invalid, events: Option<&Events>) {
+    let message =
+        format!("Infrastructure status.platformStatus.aws.serviceEndpoints: {invalid}. The last good set stays in use");
+    tracing::error!("{message}");
+    let object = ObjectReference {
+        api_version: Some(format!("{API_GROUP}/v1")),
+        kind: Some("Infrastructure".to_owned()),
+        name: Some(NAME.to_owned()),
+        ..ObjectReference::default()
+    };
+    events.inspect(|events| events.warning(object, "InvalidServiceEndpoints", &message));
+}
+
+/// The config, Infrastructure and leadership, as they are at each moment.
+pub struct Environment {
+    pub infrastructure: Infrastructure,
+    pub config: Box<dyn Fn() -> Arc<Config> + Send + Sync>,
+    pub may_write: Box<dyn Fn() -> bool + Send + Sync>,
+}
+
+impl Surroundings for Environment {
+    fn config(&self) -> Arc<Config> {
+        (self.config)()
+    }
+
+    fn api_urls(&self, region: &str) -> ApiUrls {
+        let config = self.config();
+        let (cluster_region, published) = &*self.infrastructure.last_good_urls.lock();
+        // Infrastructure's EC2 and STS addresses are those of the cluster's own region.
+        let regional =
+            |url: &Option<String>| url.clone().filter(|_| cluster_region.as_deref().is_none_or(|own| own == region));
+        let configured = |service| config.endpoint_url(service).map(String::from);
+        ApiUrls {
+            ec2: configured(AwsService::Ec2).or_else(|| regional(&published.ec2)),
+            route53: configured(AwsService::Route53).or_else(|| published.route53.clone()),
+            sts: configured(AwsService::Sts).or_else(|| regional(&published.sts)),
+        }
+    }
+
+    fn may_write(&self) -> bool {
+        (self.may_write)()
+    }
+}

@@ -1,0 +1,130 @@
+//! The OpenShift and HyperShift objects that a spec can refer to. A cluster may lack any of these kinds.
+
+use kube::api::DynamicObject;
+use kube::{Api, Client};
+
+use super::replica::{Replica, dynamic_api};
+use super::{Affected, infrastructure};
+use crate::api::field_error::quoted;
+use crate::api::values::{DnsName, identifiers};
+use crate::operator::mirror::{Availability, Key};
+use crate::plan::{Problem, reason};
+
+const HYPERSHIFT: &str = "hypershift.openshift.io";
+const DOMAIN_REF: &str = "spec.customDns.route53PrivateHostedZone.domainNameRef.valueFrom";
+
+pub(super) struct References {
+    apis: [Api<DynamicObject>; 3],
+    base_domains: Replica<Option<DnsName>>,
+    service_names: Replica<Option<String>>,
+    control_planes: Replica<ControlPlane>,
+}
+
+#[derive(Clone, PartialEq)]
+struct ControlPlane {
+    infra_id: Option<String>,
+    domain: Option<DnsName>,
+}
+
+impl References {
+    pub fn new(kube: &Client, namespace: Option<&str>) -> Self {
+        let apis = [
+            dynamic_api(kube, None, ["config.openshift.io", "v1", "DNS", "dnses"]),
+            dynamic_api(kube, namespace, [HYPERSHIFT, "v1beta1", "AWSEndpointService", "awsendpointservices"]),
+            dynamic_api(kube, namespace, [HYPERSHIFT, "v1beta1", "HostedControlPlane", "hostedcontrolplanes"]),
+        ];
+        Self {
+            apis,
+            base_domains: Replica::default(),
+            service_names: Replica::default(),
+            control_planes: Replica::default(),
+        }
+    }
+
+    pub async fn follow(&self, notify: &dyn Fn(Affected)) {
+        let [dnses, services, control_planes] = self.apis.clone();
+        let in_namespace = |key: Option<&Key>| {
+            notify(key.map_or(Affected::Everything, |(namespace, _)| Affected::Namespace(namespace.clone())))
+        };
+        let base_domain = |dns: DynamicObject| DnsName::parse(dns.data["spec"]["baseDomain"].as_str()?).ok();
+        let service_name = |service: DynamicObject| {
+            identifiers::service_name(service.data["status"]["endpointServiceName"].as_str()?).ok()
+        };
+        tokio::join!(
+            self.base_domains.follow(dnses, base_domain, |_| notify(Affected::Everything)),
+            self.service_names.follow(services, service_name, |change| in_namespace(change.map(|(key, _)| key))),
+            self.control_planes
+                .follow(control_planes, control_plane, |change| in_namespace(change.map(|(key, _)| key))),
+        );
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        ![self.base_domains.availability(), self.service_names.availability(), self.control_planes.availability()]
+            .contains(&Availability::Unknown)
+    }
+
+    pub fn base_domain(&self, name: &str, field: &str) -> Result<DnsName, Problem> {
+        let missing = || {
+            not_found(
+                field,
+                &format!("OpenShift DNS object {} with a baseDomain", quoted(name)),
+                "set domainName or id instead",
+            )
+        };
+        self.base_domains.get("", name).flatten().ok_or_else(missing)
+    }
+
+    pub fn service_name(&self, namespace: &str, name: &str) -> Result<String, Problem> {
+        let field = "spec.serviceNameRef.valueFrom.awsEndpointServiceRef";
+        let service = self.service_names.get(namespace, name);
+        let service = service.ok_or_else(|| {
+            not_found(field, &format!("AWSEndpointService {namespace}/{name}"), "create it, or correct the name")
+        })?;
+        service.ok_or_else(|| {
+            Problem::waiting(
+                reason::REFERENCE_NOT_FOUND,
+                format!("{field}: waiting for AWSEndpointService {name} to name its service"),
+            )
+        })
+    }
+
+    pub fn hosted_cluster_id(&self, namespace: &str) -> Result<String, Problem> {
+        self.of_control_plane(namespace, "a spec.infraID", |plane| plane.infra_id)
+    }
+
+    pub fn hosted_domain(&self, namespace: &str) -> Result<DnsName, Problem> {
+        self.of_control_plane(namespace, "an APIServer route hostname that starts with api.", |plane| plane.domain)
+    }
+
+    fn of_control_plane<T>(
+        &self,
+        namespace: &str,
+        what: &str,
+        pick: fn(ControlPlane) -> Option<T>,
+    ) -> Result<T, Problem> {
+        let only: Option<[ControlPlane; 1]> = self.control_planes.in_namespace(namespace).try_into().ok();
+        only.and_then(|[plane]| pick(plane)).ok_or_else(|| {
+            let wanted = format!("single HostedControlPlane in namespace {namespace} with {what}");
+            not_found(
+                &format!("{DOMAIN_REF}.hostedControlPlaneRef"),
+                &wanted,
+                "put this object beside one, or set domainName instead",
+            )
+        })
+    }
+}
+
+fn control_plane(object: DynamicObject) -> ControlPlane {
+    let spec = &object.data["spec"];
+    let api_server = spec["services"].as_array().into_iter().flatten().find(|entry| entry["service"] == "APIServer");
+    let hostname = api_server
+        .and_then(|entry| DnsName::parse(entry["servicePublishingStrategy"]["route"]["hostname"].as_str()?).ok());
+    ControlPlane {
+        infra_id: infrastructure::cluster_id(&spec["infraID"]),
+        domain: hostname.and_then(|hostname| hostname.as_str().strip_prefix("api.").map(DnsName::from_aws)),
+    }
+}
+
+fn not_found(field: &str, what: &str, cure: &str) -> Problem {
+    Problem::stalled(reason::REFERENCE_NOT_FOUND, format!("{field}: there is no {what}; {cure}"))
+}

@@ -1,0 +1,119 @@
+//! A watched kind that many tasks read, with an index.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
+
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::runtime::watcher;
+use kube::{Api, Client, Resource};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+
+use crate::operator::mirror::{Availability, Change, Key, Mirror};
+
+/// A page is in memory whole, managed fields and all, while it is read.
+const PAGE_SIZE: u32 = 50;
+
+pub struct Replica<T> {
+    contents: Mutex<Contents<T>>,
+    /// What an object can be found by.
+    labels: fn(&T) -> Vec<String>,
+}
+
+struct Contents<T> {
+    availability: Availability,
+    objects: BTreeMap<Key, T>,
+    index: BTreeSet<(String, Key)>,
+}
+
+/// A kind that the operator has no type for.
+pub fn dynamic_api(
+    kube: &Client,
+    namespace: Option<&str>,
+    [group, version, kind, plural]: [&str; 4],
+) -> Api<DynamicObject> {
+    let kind = ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), plural);
+    match namespace {
+        Some(namespace) => Api::namespaced_with(kube.clone(), namespace, &kind),
+        None => Api::all_with(kube.clone(), &kind),
+    }
+}
+
+impl<T> Default for Replica<T> {
+    fn default() -> Self {
+        Self::indexed_by(|_| Vec::new())
+    }
+}
+
+impl<T> Replica<T> {
+    pub fn indexed_by(labels: fn(&T) -> Vec<String>) -> Self {
+        let contents =
+            Contents { availability: Availability::Unknown, objects: BTreeMap::new(), index: BTreeSet::new() };
+        Self { contents: Mutex::new(contents), labels }
+    }
+
+    pub fn availability(&self) -> Availability {
+        self.contents.lock().availability
+    }
+
+    /// Replaces or removes an object, and returns the one before.
+    pub fn put(&self, key: &Key, object: Option<T>) -> Option<T> {
+        let mut contents = self.contents.lock();
+        let earlier = contents.objects.remove(key);
+        for label in earlier.iter().flat_map(self.labels) {
+            contents.index.remove(&(label, key.clone()));
+        }
+        if let Some(object) = object {
+            contents.index.extend((self.labels)(&object).into_iter().map(|label| (label, key.clone())));
+            contents.objects.insert(key.clone(), object);
+        }
+        earlier
+    }
+}
+
+impl<T: Clone + PartialEq> Replica<T> {
+    pub fn get(&self, namespace: &str, name: &str) -> Option<T> {
+        self.contents.lock().objects.get(&(namespace.to_owned(), name.to_owned())).cloned()
+    }
+
+    pub fn all(&self) -> Vec<(Key, T)> {
+        self.contents.lock().objects.iter().map(|(key, object)| (key.clone(), object.clone())).collect()
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Vec<T> {
+        let contents = self.contents.lock();
+        let from_there = contents.objects.range((namespace.to_owned(), String::new())..);
+        from_there.take_while(|((candidate, _), _)| candidate == namespace).map(|(_, object)| object.clone()).collect()
+    }
+
+    pub fn labelled(&self, label: &str) -> Vec<T> {
+        let contents = self.contents.lock();
+        let from_there = contents.index.range((label.to_owned(), Key::default())..);
+        from_there
+            .take_while(|(candidate, _)| candidate == label)
+            .filter_map(|(_, key)| contents.objects.get(key).cloned())
+            .collect()
+    }
+
+    /// Never returns. `changed` is given the key and the object before, or `None` after a fresh listing.
+    pub async fn follow<K>(&self, api: Api<K>, keep: fn(K) -> T, changed: impl Fn(Option<(&Key, Option<T>)>))
+    where
+        K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
+    {
+        let mut mirror = Mirror::new(api, watcher::Config::default().page_size(PAGE_SIZE), keep);
+        loop {
+            match mirror.changed().await {
+                Change::Object(key) => changed(Some((&key, self.put(&key, mirror.objects().get(&key).cloned())))),
+                Change::Everything => {
+                    *self.contents.lock() = Contents {
+                        availability: mirror.availability(),
+                        objects: BTreeMap::new(),
+                        index: BTreeSet::new(),
+                    };
+                    mirror.objects().iter().for_each(|(key, object)| drop(self.put(key, Some(object.clone()))));
+                    changed(None);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! From an object to what it wants, and the account and region that it wants it in.
+
+use std::time::Duration;
+
+use kube::ResourceExt;
+
+use super::World;
+use super::access::FRESH;
+use crate::api::endpoint::{DeletionPolicy, MIGRATE_DNS_ANNOTATION, SecretReference};
+use crate::api::field_error::{FieldError, summarize};
+use crate::api::ledger::UsedCredentials;
+use crate::api::valid::{Access, Dns, RecordPolicy, ServiceSource, ValidSpec, ZoneSelector};
+use crate::api::values::{DnsName, identifiers};
+use crate::api::{VpcEndpoint, VpcEndpointStatus};
+use crate::aws::{Account, Reader, Surroundings};
+use crate::model::{Answer, Class, Pace, Query};
+use crate::plan::{self, Goal, Problem, Removal, Subject, Wanted, reason};
+
+const ZONE_FIELD: &str = "spec.customDns.route53PrivateHostedZone";
+
+pub struct Resolved {
+    pub subject: Subject,
+    pub goal: Goal,
+    pub account: Account,
+    /// The status came with a copy of the object from another cluster, and names that cluster's resources.
+    pub has_foreign_status: bool,
+}
+
+impl World {
+    /// `is_settled` says that nobody is waiting on the object, so a Secret that was read a while ago will do.
+    pub async fn resolve(&self, object: &VpcEndpoint, is_settled: bool) -> Result<Resolved, Problem> {
+        let is_deleted = object.metadata.deletion_timestamp.is_some();
+        let (spec, access) = (object.spec.validate(), object.spec.access());
+        if let (Err(errors), false) = (&spec, is_deleted) {
+            return Err(invalid(errors));
+        }
+        let namespace = object.namespace().unwrap_or_default();
+        let cluster_id = self.cluster_id(&namespace, access.as_ref().is_ok_and(|access| access.hosted_control_plane));
+        let has_foreign_status = object.status.as_ref().is_some_and(|status| {
+            let is_copy = !status.managed.object_uid.is_empty()
+                && Some(&status.managed.object_uid) != object.metadata.uid.as_ref();
+            is_copy && cluster_id.as_ref().is_ok_and(|id| *id != status.infra_id)
+        });
+        let blank = VpcEndpointStatus::default();
+        let status = object.status.as_ref().filter(|_| !has_foreign_status).unwrap_or(&blank);
+
+        let region = self.region(access.as_ref().ok(), status).await;
+        let mut subject = Subject {
+            name: object.name_any(),
+            uid: object.uid().unwrap_or_default(),
+            generation: object.metadata.generation.unwrap_or_default(),
+            cluster_id: pinned("cluster id", cluster_id, &status.infra_id, status, is_deleted)?,
+            region: pinned("region (spec.region)", region, &status.region, status, is_deleted)?,
+            namespace,
+            account_id: String::new(),
+            credentials: UsedCredentials::default(),
+        };
+        let goal = match spec {
+            Ok(spec) if !is_deleted => Goal::Converge(Box::new(self.wanted(object, spec, status)?)),
+            spec => Goal::Remove(self.removal(object, spec.ok())),
+        };
+        let max_age = if is_settled { self.environment.config().sync_period / 2 } else { FRESH };
+        let access = access.map_err(|errors| invalid(&errors));
+        let account = self.account(&mut subject, access, status, is_deleted, max_age).await?;
+        subject.account_id = account.id().to_owned();
+        Ok(Resolved { subject, goal, account, has_foreign_status })
+    }
+
+    /// The id of the cluster itself, as opposed to those that it hosts.
+    pub fn own_cluster_id(&self) -> Option<String> {
+        self.environment
+            .config()
+            .cluster_id
+            .clone()
+            .or_else(|| self.environment.infrastructure.facts()?.cluster_id.clone())
+    }
+
+    pub async fn own_region(&self) -> Option<String> {
+        match self.known_region() {
+            Some(region) => Some(region),
+            None => self.aws.default_region().await,
+        }
+    }
+
+    fn known_region(&self) -> Option<String> {
+        self.environment.config().region.clone().or_else(|| self.environment.infrastructure.facts()?.region.clone())
+    }
+
+    fn cluster_id(&self, namespace: &str, is_hosted: bool) -> Result<String, Problem> {
+        if is_hosted {
+            return self.references.hosted_cluster_id(namespace);
+        }
+        self.own_cluster_id().ok_or_else(|| unknown("id", "clusterId"))
+    }
+
+    async fn region(&self, access: Option<&Access>, status: &VpcEndpointStatus) -> Result<String, Problem> {
+        // The Go operator did not store the region, and Infrastructure may be gone before the object is.
+        let in_service_name = || {
+            status
+                .vpc_endpoint_service_name
+                .split('.')
+                .find_map(|part| identifiers::region(part).ok().filter(|_| !part.starts_with("vpce")))
+        };
+        let stored = Some(status.region.clone())
+            .filter(|region| !region.is_empty())
+            .or_else(in_service_name)
+            .filter(|_| status.names_resources());
+        match access.and_then(|access| access.region.clone()).or_else(|| self.known_region()).or(stored) {
+            Some(region) => Ok(region),
+            None => self.aws.default_region().await.ok_or_else(|| unknown("region", "region")),
+        }
+    }
+
+    /// The account of the spec's credentials. Cleanup falls back on those that made the resources.
+    async fn account(
+        &self,
+        subject: &mut Subject,
+        access: Result<Access, Problem>,
+        status: &VpcEndpointStatus,
+        is_deleted: bool,
+        max_age: Duration,
+    ) -> Result<Account, Problem> {
+        let ledger = &status.managed;
+        let is_right = |account: &Account| {
+            ledger.account_id.is_empty() || !status.names_resources() || account.id() == ledger.account_id
+        };
+        let by_spec = async {
+            subject.credentials = credentials(&access?);
+            subject.credentials.role_ignored = self.was_made_without_role(subject, status).await?;
+            let account = self
+                .connect(&subject.namespace, &subject.credentials, &subject.region, max_age)
+                .await
+                .map_err(Problem::unverified)?;
+            if is_right(&account) {
+                return Ok(account);
+            }
+            Err(refused(
+                "account (spec.awsCredentialOverrideRef, spec.assumeRoleArn)",
+                &ledger.account_id,
+                account.id(),
+            ))
+        };
+        match by_spec.await {
+            Err(problem) if is_deleted && !ledger.account_id.is_empty() => {
+                subject.credentials = ledger.credentials.as_deref().cloned().unwrap_or_default();
+                self.connect(&subject.namespace, &subject.credentials, &subject.region, max_age)
+                    .await
+                    .ok()
+                    .filter(is_right)
+                    .ok_or(problem)
+            }
+            result => result,
+        }
+    }
+
+    /// The Go operator ignored `assumeRoleArn`, so what it made is in the account of the other credentials.
+    async fn was_made_without_role(&self, subject: &Subject, status: &VpcEndpointStatus) -> Result<bool, Problem> {
+        if subject.credentials.role_arn.is_empty() || !status.managed.account_id.is_empty() {
+            let was_ignored = status.managed.credentials.as_ref().is_some_and(|used| used.role_ignored);
+            return Ok(was_ignored && !subject.credentials.role_arn.is_empty());
+        }
+        if plan::left_by_go_operator(status) {
+            return Ok(true);
+        }
+        // Status may have been lost, so only that account can tell.
+        let without = UsedCredentials { role_ignored: true, ..subject.credentials.clone() };
+        let account = self.connect(&subject.namespace, &without, &subject.region, FRESH).await?;
+        let recently = crate::clock::now().checked_sub(plan::READ_LAG).ok();
+        match Reader::fetch(&account, Query::Endpoints, Pace::Routine.since(recently)).await {
+            Ok(snapshot) => {
+                Ok(matches!(snapshot.answer, Answer::Endpoints(endpoints) if subject.has_endpoint_in(&endpoints)))
+            }
+            // An identity that may only assume roles has made nothing.
+            Err(failure) if failure.class == Class::Denied => Ok(false),
+            Err(failure) => Err(Problem::from(&failure)),
+        }
+    }
+
+    fn wanted(&self, object: &VpcEndpoint, spec: ValidSpec, status: &VpcEndpointStatus) -> Result<Wanted, Problem> {
+        let namespace = object.namespace().unwrap_or_default();
+        let last_known =
+            Some(&status.vpc_endpoint_service_name).filter(|name| !name.is_empty() && status.names_resources());
+        let service = match &spec.service {
+            ServiceSource::Name(name) => name.clone(),
+            ServiceSource::AwsEndpointService(name) => {
+                self.references.service_name(&namespace, name).or_else(|problem| last_known.cloned().ok_or(problem))?
+            }
+        };
+        let mut tags =
+            self.environment.infrastructure.facts().map(|facts| facts.resource_tags.clone()).unwrap_or_default();
+        tags.extend(spec.tags.clone());
+        let migrate_dns = object
+            .annotations()
+            .get(MIGRATE_DNS_ANNOTATION)
+            .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"));
+        let domain =
+            if let Ok(Dns::Route53(route53)) = &spec.dns { self.domain(&namespace, &route53.zone) } else { None };
+        Ok(Wanted { spec, service, domain, tags, migrate_dns })
+    }
+
+    fn removal(&self, object: &VpcEndpoint, spec: Option<ValidSpec>) -> Removal {
+        let mut removal =
+            Removal { retain: object.spec.deletion_policy == Some(DeletionPolicy::Retain), ..Removal::default() };
+        if let Some(Ok(Dns::Route53(route53))) = spec.map(|spec| spec.dns) {
+            removal.keep_records = route53.policy == RecordPolicy::UpsertOnly;
+            removal.domain = self.domain(&object.namespace().unwrap_or_default(), &route53.zone).and_then(Result::ok);
+            removal.zone_id = if let ZoneSelector::Id(id) = route53.zone { Some(id) } else { None };
+        }
+        removal
+    }
+
+    fn domain(&self, namespace: &str, selector: &ZoneSelector) -> Option<Result<DnsName, Problem>> {
+        Some(match selector {
+            ZoneSelector::Id(_) => return None,
+            ZoneSelector::Name(name) => Ok(name.clone()),
+            ZoneSelector::Discover => {
+                self.references.base_domain("cluster", &format!("{ZONE_FIELD}.autoDiscoverPrivateHostedZone"))
+            }
+            ZoneSelector::DnsRef(name) => {
+                self.references.base_domain(name, &format!("{ZONE_FIELD}.domainNameRef.valueFrom.dnsRef"))
+            }
+            ZoneSelector::HostedControlPlane => self.references.hosted_domain(namespace),
+        })
+    }
+}
+
+fn credentials(access: &Access) -> UsedCredentials {
+    let secret = access
+        .credentials
+        .clone()
+        .map(|secret| SecretReference { name: secret.name, namespace: secret.namespace.unwrap_or_default() });
+    UsedCredentials {
+        secret: secret.unwrap_or_default(),
+        role_arn: access.assume_role_arn.clone().unwrap_or_default(),
+        role_ignored: false,
+    }
+}
+
+/// Once resources exist, what status recorded stands in for a value that is gone, and wins over one that changed.
+fn pinned(
+    what: &str,
+    current: Result<String, Problem>,
+    recorded: &str,
+    status: &VpcEndpointStatus,
+    is_deleted: bool,
+) -> Result<String, Problem> {
+    match current {
+        _ if recorded.is_empty() => current,
+        Ok(current) if current != recorded && !status.names_resources() => Ok(current),
+        Ok(current) if current != recorded && !is_deleted => Err(refused(what, recorded, &current)),
+        Err(problem) if !is_deleted && !status.names_resources() => Err(problem),
+        _ => Ok(recorded.to_owned()),
+    }
+}
+
+fn refused(what: &str, from: &str, to: &str) -> Problem {
+    let message = format!(
+        "The {what} changed from {from} to {to}, and the endpoint cannot move; undo the edit, or delete this object and create it again"
+    );
+    Problem::stalled(reason::CHANGE_REFUSED, message)
+}
+
+fn invalid(errors: &[FieldError]) -> Problem {
+    Problem::stalled(reason::INVALID_SPEC, summarize(errors))
+}
+
+fn unknown(what: &str, key: &str) -> Problem {
+    Problem::stalled(
+        reason::CLUSTER_UNKNOWN,
+        format!("No OpenShift Infrastructure gives the cluster's {what}; set {key} in avo-config"),
+    )
+}

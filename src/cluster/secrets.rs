@@ -1,0 +1,98 @@
+//! Credentials in Secrets. Existing installations may only `get` them, so they are polled rather than watched.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::Secret;
+use kube::{Api, Client};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use crate::aws::{Identity, Keys};
+use crate::operator::client::status_code;
+use crate::operator::mirror::Key;
+use crate::plan::{Kind, Problem, reason};
+
+/// An entry that nothing has asked for in this long is dropped.
+const UNUSED: Duration = Duration::from_secs(3600);
+
+type Entry = tokio::sync::Mutex<Option<(Instant, Result<Identity, Problem>)>>;
+
+pub(super) struct Secrets {
+    kube: Client,
+    entries: Mutex<HashMap<Key, Arc<Entry>>>,
+}
+
+impl Secrets {
+    pub fn new(kube: Client) -> Self {
+        Self { kube, entries: Mutex::default() }
+    }
+
+    /// The identity that a Secret names, as read at most `max_age` ago.
+    pub async fn identity(&self, key: Key, max_age: Duration) -> Result<Identity, Problem> {
+        let entry = self.entry(&key);
+        let mut entry = entry.lock().await;
+        if let Some((_, result)) = entry.as_ref().filter(|(read, _)| read.elapsed() <= max_age) {
+            return result.clone();
+        }
+        let result = match (Box::pin(self.read(&key)).await, entry.take()) {
+            // An API server that is away has taken no credentials from us.
+            (Err(problem), Some((_, Ok(last)))) if problem.kind == Kind::Retrying => Ok(last),
+            (result, _) => result,
+        };
+        entry.insert((Instant::now(), result)).1.clone()
+    }
+
+    fn entry(&self, key: &Key) -> Arc<Entry> {
+        let mut entries = self.entries.lock();
+        if !entries.contains_key(key) {
+            let is_unused = |entry: &Entry| {
+                entry.try_lock().is_ok_and(|entry| entry.as_ref().is_some_and(|(read, _)| read.elapsed() > UNUSED))
+            };
+            entries.retain(|_, entry| !is_unused(entry));
+        }
+        entries.entry(key.clone()).or_default().clone()
+    }
+
+    async fn read(&self, (namespace, name): &Key) -> Result<Identity, Problem> {
+        let problem = |kind, why: &str| {
+            Problem::new(kind, reason::CREDENTIALS_UNAVAILABLE, format!("the Secret {namespace}/{name} {why}"))
+        };
+        let secret = Api::<Secret>::namespaced(self.kube.clone(), namespace).get(name).await;
+        let secret = secret.map_err(|error| match status_code(&error) {
+            Some(404) => problem(Kind::Stalled, "does not exist; create it, or correct the reference"),
+            Some(403) => problem(Kind::Stalled, "may not be read; let the operator get Secrets in that namespace"),
+            _ => problem(Kind::Retrying, "could not be read; trying again"),
+        })?;
+        let data = secret.data.unwrap_or_default();
+        let text = |key: &str| {
+            let value = str::from_utf8(&data.get(key)?.0).ok()?.trim_start_matches('\u{feff}').trim();
+            (!value.is_empty()).then(|| value.to_owned())
+        };
+        // The messages quote no value: whatever is in the wrong key may be a secret.
+        match (text("role_arn"), text("aws_access_key_id"), text("aws_secret_access_key")) {
+            (Some(arn), ..) => crate::api::values::identifiers::role_arn(&arn)
+                .map(|arn| Identity::Default.assuming(&arn))
+                .map_err(|_| problem(Kind::Stalled, "has a role_arn that is not an IAM role's ARN; correct it")),
+            (None, Some(access_key_id), Some(secret_access_key)) => {
+                let session_token = text("aws_session_token");
+                if !access_key_id
+                    .chars()
+                    .chain(session_token.iter().flat_map(|token| token.chars()))
+                    .all(|it| it.is_ascii_graphic())
+                {
+                    return Err(problem(
+                        Kind::Stalled,
+                        "has a key id or token with spaces or other odd characters; correct it",
+                    ));
+                }
+                Ok(Identity::Keys(Keys { access_key_id, secret_access_key, session_token }))
+            }
+            _ => Err(problem(
+                Kind::Stalled,
+                "holds no credentials; give it role_arn, or aws_access_key_id and aws_secret_access_key",
+            )),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Writes to the VpcEndpoint itself: its finalizer and its status.
+
+use std::sync::Arc;
+
+use kube::api::{Patch, PatchParams};
+use kube::{Api, ResourceExt};
+use serde_json::json;
+
+use super::Driver;
+use crate::api::endpoint::FINALIZER;
+use crate::api::{VpcEndpoint, VpcEndpointStatus};
+use crate::controller::status::{self, StoreError};
+
+pub(super) fn has_finalizer(object: &VpcEndpoint) -> bool {
+    object.finalizers().iter().any(|finalizer| finalizer == FINALIZER)
+}
+
+impl Driver {
+    pub(super) async fn set_finalizer(&self, object: &mut Arc<VpcEndpoint>, is_wanted: bool) -> Result<(), StoreError> {
+        if has_finalizer(object) == is_wanted {
+            return Ok(());
+        }
+        status::check_leadership(&self.ctx)?;
+        let others = object.finalizers().iter().map(String::as_str).filter(|finalizer| *finalizer != FINALIZER);
+        let finalizers: Vec<&str> = others.chain(is_wanted.then_some(FINALIZER)).collect();
+        // The version keeps others' finalizers from being overwritten.
+        let patch = json!({"metadata": {"resourceVersion": object.resource_version(), "finalizers": finalizers}});
+        let api: Api<VpcEndpoint> = Api::namespaced(self.ctx.kube.clone(), &object.namespace().unwrap_or_default());
+        let written = Box::pin(api.patch(&object.name_any(), &PatchParams::default(), &Patch::Merge(patch))).await?;
+        *object = self.world.objects.note_written(written);
+        Ok(())
+    }
+
+    pub(super) async fn store_status(
+        &self,
+        object: &mut Arc<VpcEndpoint>,
+        status: &VpcEndpointStatus,
+    ) -> Result<(), StoreError> {
+        if object.status.as_ref() != Some(status) {
+            let written = Box::pin(status::replace(&self.ctx, &**object, status)).await?;
+            self.announce_status(object, status);
+            *object = self.world.objects.note_written(written);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Security groups and their rules.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ipnet::IpNet;
+
+use super::table::{Row, Table, key};
+use super::{Tags, tags};
+use crate::api::values::Ports;
+
+const EKS_CLUSTER_TAG: &str = "aws:eks:cluster-name";
+const CAPI_CLUSTER_PREFIX: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
+const NODE_GROUP_SUFFIXES: [&str; 4] = ["master-sg", "worker-sg", "controlplane", "node"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Group {
+    pub id: String,
+    pub name: String,
+    pub vpc_id: String,
+    pub has_our_description: bool,
+    pub tags: Tags,
+}
+
+impl Group {
+    pub const DESCRIPTION: &str = "Managed by AWS VPCE Operator";
+
+    pub fn is_vpc_default(&self) -> bool {
+        self.name == "default"
+    }
+}
+
+impl Row for Group {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn keys(&self) -> Vec<u64> {
+        let mut keys = vec![key(("name", self.name.to_lowercase()))];
+        for tag in [tags::OBJECT, tags::NAME, EKS_CLUSTER_TAG] {
+            keys.extend(self.tags.get(tag).map(|value| key((tag, value))));
+        }
+        keys
+    }
+}
+
+pub type Groups = Table<Group>;
+
+impl Groups {
+    pub fn of_object(&self, object: &str) -> impl Iterator<Item = &Arc<Group>> {
+        self.find(key((tags::OBJECT, object)))
+    }
+
+    /// By group name, which AWS compares without case.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Arc<Group>> {
+        self.find(key(("name", name.to_lowercase())))
+    }
+
+    /// The groups of a cluster's nodes, as the OpenShift installers and EKS tag them.
+    pub fn of_nodes(&self, cluster_id: &str) -> Vec<&Arc<Group>> {
+        let cluster_keys = [tags::cluster_key(cluster_id), format!("{CAPI_CLUSTER_PREFIX}{cluster_id}")];
+        NODE_GROUP_SUFFIXES
+            .iter()
+            .flat_map(|suffix| self.find(key((tags::NAME, format!("{cluster_id}-{suffix}")))))
+            // An object named `worker` has a group with a node group's name.
+            .filter(|group| !group.tags.by_operator())
+            .filter(|group| cluster_keys.iter().any(|key| group.tags.get(key).is_some()))
+            .chain(self.find(key((EKS_CLUSTER_TAG, cluster_id))))
+            .collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Direction {
+    Ingress,
+    Egress,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Source {
+    Cidr(IpNet),
+    Group(String),
+    PrefixList(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Permission {
+    pub direction: Direction,
+    pub ports: Ports,
+    pub source: Source,
+}
+
+impl fmt::Display for Permission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let way = if self.direction == Direction::Ingress { "from" } else { "to" };
+        match &self.source {
+            Source::Cidr(block) => write!(f, "{} {way} {block}", self.ports),
+            Source::Group(id) | Source::PrefixList(id) => write!(f, "{} {way} {id}", self.ports),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub id: String,
+    pub group_id: String,
+    pub permission: Permission,
+    pub tags: Tags,
+}
+
+impl Rule {
+    /// Starts the id of a rule that was added, and whose real id is not known yet.
+    pub const PLACEHOLDER: &str = "sgr-(new";
+
+    pub fn is_placeholder(&self) -> bool {
+        self.id.starts_with(Self::PLACEHOLDER)
+    }
+
+    pub fn is_for_peer(&self) -> bool {
+        self.tags.is_true(tags::PEER)
+    }
+}
+
+impl Row for Rule {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn keys(&self) -> Vec<u64> {
+        vec![key(&self.group_id)]
+    }
+}
+
+pub type Rules = Table<Rule>;
+
+impl Rules {
+    pub fn of_group(&self, group_id: &str) -> impl Iterator<Item = &Arc<Rule>> {
+        self.find(key(group_id))
+    }
+
+    /// The ingress rules of all these groups.
+    pub fn ingress<'a>(
+        &'a self,
+        group_ids: impl IntoIterator<Item = &'a String>,
+    ) -> impl Iterator<Item = &'a Arc<Rule>> {
+        let rules = group_ids.into_iter().flat_map(|id| self.of_group(id));
+        rules.filter(|rule| rule.permission.direction == Direction::Ingress)
+    }
+}

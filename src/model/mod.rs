@@ -1,0 +1,25 @@
+//! What exists in AWS and the cluster, as plain data. Nothing here does I/O.
+
+mod effect;
+mod endpoint;
+mod failure;
+mod firewall;
+mod kube_service;
+mod network;
+mod policy;
+mod query;
+mod table;
+pub mod tags;
+mod zone;
+
+pub use effect::Effect;
+pub use endpoint::{Endpoint, EndpointChange, EndpointOptions, Endpoints, State};
+pub use failure::{Class, Failure, Refusal};
+pub use firewall::{Direction, Group, Groups, Permission, Rule, Rules, Source};
+pub use kube_service::{KubeService, ServiceShape};
+pub use network::{Connection, EndpointService, Subnet, Vpc};
+pub use policy::Policy;
+pub use query::{Answer, Cloud, Need, Pace, Query, Snapshot, Unread};
+pub use table::{Row, Table};
+pub use tags::Tags;
+pub use zone::{Alias, Change, RecordSet, Records, ZONE_COMMENT, Zone, ZoneOwner, ZoneSummary};

@@ -1,0 +1,71 @@
+//! VPCs, subnets, and the services that endpoints connect to.
+
+use ipnet::IpNet;
+
+use super::Tags;
+use super::table::{Row, Table, key};
+use crate::api::values::DnsName;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Vpc {
+    pub id: String,
+    /// The primary IPv4 block first.
+    pub blocks: Vec<IpNet>,
+    pub tags: Tags,
+}
+
+impl Row for Vpc {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn keys(&self) -> Vec<u64> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Subnet {
+    pub id: String,
+    pub vpc_id: String,
+    pub zone: String,
+    pub block: Option<IpNet>,
+    pub tags: Tags,
+}
+
+impl Row for Subnet {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn keys(&self) -> Vec<u64> {
+        let clusters = self.tags.clusters().map(|(cluster, _)| key(("cluster", cluster)));
+        clusters.chain([key(("vpc", &self.vpc_id))]).collect()
+    }
+}
+
+impl Table<Subnet> {
+    pub fn in_vpc(&self, vpc_id: &str) -> impl Iterator<Item = &Subnet> {
+        self.find(key(("vpc", vpc_id))).map(AsRef::as_ref)
+    }
+
+    pub fn of_cluster(&self, cluster_id: &str) -> impl Iterator<Item = &Subnet> {
+        self.find(key(("cluster", cluster_id))).map(AsRef::as_ref)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EndpointService {
+    pub zones: Vec<String>,
+    pub acceptance_required: bool,
+    pub private_names: Vec<DnsName>,
+    pub private_name_verified: bool,
+}
+
+/// An endpoint that waits for a service's owner to accept it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Connection {
+    pub service_id: String,
+    pub endpoint_id: String,
+    pub owner_account: String,
+}

@@ -1,0 +1,110 @@
+//! AWS tags, and the ones that carry meaning for the operator.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+pub const NAME: &str = "Name";
+pub const OPERATOR: &str = "kubernetes.io/aws-vpce-operator";
+pub const MANAGED: &str = "managed";
+pub const RED_HAT_MANAGED: &str = "red-hat-managed";
+pub const CLUSTER_PREFIX: &str = "kubernetes.io/cluster/";
+pub const OWNED: &str = "owned";
+pub const SHARED: &str = "shared";
+/// `<namespace>/<name>` of the object that a resource belongs to.
+pub const OBJECT: &str = "avo.openshift.io/object";
+/// The DNS path. An endpoint of the Go operator lacks it.
+pub const PRIVATE_DNS: &str = "avo.openshift.io/private-dns";
+/// The Route53 names that the endpoint's cluster resolves, space-separated. Overflows into `names-2` and so on.
+pub const NAMES: &str = "avo.openshift.io/names";
+/// The endpoint is on its way out, so no name may be handed to it.
+pub const LEAVING: &str = "avo.openshift.io/leaving";
+/// The rule admits another cluster, so it is not to be copied onwards.
+pub const PEER: &str = "avo.openshift.io/peer";
+pub const ADOPTABLE: &str = "avo.openshift.io/adoptable";
+pub const ADOPTED: &str = "avo.openshift.io/adopted";
+/// Differences that came with the endpoint are still being held back.
+pub const INHERITED: &str = "avo.openshift.io/inherited";
+
+/// Tags on their way to AWS.
+pub type TagMap = BTreeMap<String, String>;
+
+pub fn cluster_key(cluster_id: &str) -> String {
+    format!("{CLUSTER_PREFIX}{cluster_id}")
+}
+
+/// A resource's tags in one allocation: thousands of these stay in memory. XML cannot carry the NUL that separates them.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Tags(Box<str>);
+
+impl Tags {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut parts = self.0.split_terminator('\0');
+        std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.iter().find(|(candidate, _)| *candidate == key).map(|(_, value)| value)
+    }
+
+    pub fn is_true(&self, key: &str) -> bool {
+        self.get(key) == Some("true")
+    }
+
+    /// Whether some cluster's operator, this one or the Go one, made the resource.
+    pub fn by_operator(&self) -> bool {
+        self.get(OPERATOR) == Some(MANAGED)
+    }
+
+    /// Each cluster id that has a tag here, with that tag's value.
+    pub fn clusters(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.iter().filter_map(|(key, value)| Some((key.strip_prefix(CLUSTER_PREFIX)?, value)))
+    }
+
+    pub fn is_owned_by(&self, cluster_id: &str) -> bool {
+        self.clusters().any(|tag| tag == (cluster_id, OWNED))
+    }
+
+    /// The cluster that owns the resource, or else one that shares it.
+    pub fn cluster(&self) -> Option<&str> {
+        self.clusters().min_by_key(|(_, value)| *value != OWNED).map(|(id, _)| id)
+    }
+
+    pub fn advertised_names(&self) -> impl Iterator<Item = &str> {
+        self.iter().filter(|(key, _)| key.starts_with(NAMES)).flat_map(|(_, names)| names.split_whitespace())
+    }
+
+    /// Those of `wanted` that are absent or have another value.
+    pub fn lacking(&self, wanted: &TagMap) -> TagMap {
+        let lacking = wanted.iter().filter(|(key, value)| self.get(key) != Some(value));
+        lacking.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    pub fn edited(&self, set: &TagMap, removed: &[String]) -> Self {
+        self.iter().filter(|(key, _)| !removed.iter().any(|gone| gone == key)).chain(pairs(set)).collect()
+    }
+}
+
+fn pairs(tags: &TagMap) -> impl Iterator<Item = (&str, &str)> {
+    tags.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+}
+
+impl From<&TagMap> for Tags {
+    fn from(tags: &TagMap) -> Self {
+        pairs(tags).collect()
+    }
+}
+
+impl<'a> FromIterator<(&'a str, &'a str)> for Tags {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(tags: I) -> Self {
+        // Sorted, because AWS lists them in any order.
+        let sorted: BTreeMap<_, _> =
+            tags.into_iter().filter(|(key, value)| !key.contains('\0') && !value.contains('\0')).collect();
+        Self(sorted.into_iter().flat_map(|(key, value)| [key, "\0", value, "\0"]).collect::<String>().into())
+    }
+}
+
+impl fmt::Debug for Tags {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}

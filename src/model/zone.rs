@@ -1,0 +1,147 @@
+//! Route53 zones and records.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::table::{Row, Table, key};
+use crate::api::values::{DnsName, ZoneId};
+
+/// The only proof that an operator created a zone: the Go operator also tagged zones that it merely found.
+pub const ZONE_COMMENT: &str = "Managed by aws-vpce-operator";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Zone {
+    pub id: ZoneId,
+    pub name: DnsName,
+    pub is_private: bool,
+    pub made_by_operator: bool,
+    pub caller_reference: String,
+    /// Sorted.
+    pub vpc_ids: Vec<String>,
+}
+
+/// A zone that is associated with a VPC.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ZoneSummary {
+    pub id: ZoneId,
+    pub name: DnsName,
+    pub owner: ZoneOwner,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ZoneOwner {
+    ThisAccount,
+    /// Another account, or an AWS service such as the one behind private DNS.
+    Other(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    pub zone_id: String,
+    pub target: String,
+    pub evaluate_health: bool,
+}
+
+/// Kept exactly as Route53 has it, since a deletion must match.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RecordSet {
+    key: String,
+    pub name: DnsName,
+    pub kind: String,
+    pub ttl: Option<u32>,
+    pub values: Vec<String>,
+    pub alias: Option<Box<Alias>>,
+    /// Weighted, latency or other routing, which the operator never writes.
+    pub has_routing_policy: bool,
+}
+
+impl RecordSet {
+    pub fn new(name: DnsName, kind: &str, set_identifier: Option<&str>) -> Self {
+        Self {
+            key: format!("{name} {kind} {}", set_identifier.unwrap_or_default()),
+            name,
+            kind: kind.to_owned(),
+            ttl: None,
+            values: Vec::new(),
+            alias: None,
+            has_routing_policy: set_identifier.is_some(),
+        }
+    }
+
+    pub fn simple(name: DnsName, kind: &str, ttl: u32, value: String) -> Self {
+        Self { ttl: Some(ttl), values: vec![value], ..Self::new(name, kind, None) }
+    }
+
+    pub fn alias(name: DnsName, kind: &str, alias: Alias) -> Self {
+        Self { alias: Some(Box::new(alias)), ..Self::new(name, kind, None) }
+    }
+
+    /// Whether it says where the name leads.
+    pub fn is_address(&self) -> bool {
+        matches!(self.kind.as_str(), "CNAME" | "A" | "AAAA")
+    }
+
+    /// The name that a CNAME or alias leads to.
+    pub fn target(&self) -> Option<DnsName> {
+        let cname = self.values.first().filter(|_| self.kind == "CNAME");
+        self.alias.as_ref().map(|alias| &alias.target).or(cname).map(|target| DnsName::from_aws(target))
+    }
+
+    /// A TXT record's strings, joined and unquoted.
+    pub fn text(&self) -> Option<String> {
+        match (self.kind.as_str(), &self.values[..]) {
+            ("TXT", [value]) => Some(value.replace("\" \"", "").replace('"', "")),
+            _ => None,
+        }
+    }
+
+    /// Whether both answer alike, however Route53 spelled them back.
+    pub fn means(&self, other: &Self) -> bool {
+        let content = |set: &Self| (set.ttl, set.alias.is_some(), set.target(), set.text());
+        self.key == other.key && content(self) == content(other)
+    }
+}
+
+impl fmt::Display for RecordSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.alias {
+            Some(alias) => write!(f, "{} {} alias {}", self.name, self.kind, alias.target),
+            None => write!(f, "{} {} {}", self.name, self.kind, self.values.join(" ")),
+        }
+    }
+}
+
+impl Row for RecordSet {
+    fn id(&self) -> &str {
+        &self.key
+    }
+
+    fn keys(&self) -> Vec<u64> {
+        self.text().map(|text| key(("text", text))).into_iter().chain([key(&self.name)]).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Create(RecordSet),
+    Delete(RecordSet),
+}
+
+impl Change {
+    pub fn record(&self) -> &RecordSet {
+        let (Self::Create(record) | Self::Delete(record)) = self;
+        record
+    }
+}
+
+pub type Records = Table<RecordSet>;
+
+impl Records {
+    pub fn at(&self, name: &DnsName) -> impl Iterator<Item = &Arc<RecordSet>> {
+        self.find(key(name))
+    }
+
+    pub fn with_text(&self, text: &str) -> impl Iterator<Item = &Arc<RecordSet>> {
+        self.find(key(("text", text)))
+    }
+}

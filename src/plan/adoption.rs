@@ -1,0 +1,69 @@
+//! Taking over an endpoint that something else made, with its owner's consent.
+
+use super::inventory::Inventory;
+use super::pass::Pass;
+use super::problem::{Problem, Step, reason};
+use super::{Action, Wanted, inheritance, placement, tagging};
+use crate::api::ledger::Aspect;
+use crate::model::{Endpoint, Tags, tags};
+
+/// Succeeds once the endpoint that the spec names, if any, carries our tags.
+pub(super) fn adopt(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory) -> Step {
+    let Some(id) = &wanted.spec.adopt_endpoint_id else { return Ok(()) };
+    if inventory.owns(id) {
+        return Ok(());
+    }
+    let refused =
+        |why: String| Problem::stalled(reason::ADOPTION_REFUSED, format!("spec.adoptVpcEndpointId: {id} {why}"));
+    let Some(endpoint) = inventory.endpoints.get(id).filter(|endpoint| endpoint.state.is_live()) else {
+        let place = format!("account {} in {}", pass.subject.account_id, pass.subject.region);
+        let problem = refused(format!("is not a live endpoint of {place}; correct the id, or remove the field"));
+        if pass.status.vpc_endpoint_id.is_empty() && inventory.own_endpoints.is_empty() {
+            return Err(problem);
+        }
+        // The adopted endpoint was lost or replaced, and its successor is ours.
+        pass.findings.degrade(problem);
+        return Ok(());
+    };
+    if let Some(why) = objection(pass, wanted, endpoint)? {
+        return Err(refused(why));
+    }
+
+    inheritance::begin(pass, wanted, vec![Aspect::Subnets, Aspect::Rules]);
+    let ownership = tagging::ownership(pass);
+    let retained = endpoint.group_ids.iter().filter_map(|id| inventory.groups.get(id));
+    let retained = retained
+        .filter(|group| group.tags.by_operator() && group.tags.is_true(tags::ADOPTABLE) && !is_managed(&group.tags));
+    if let Some(group) = retained.into_iter().next() {
+        return Err(pass.attempt(Action::Tag { ids: vec![group.id.clone()], tags: ownership }));
+    }
+    let mut tags = ownership;
+    tags.insert(tags::ADOPTED.to_owned(), "true".to_owned());
+    Err(pass.attempt(Action::Tag { ids: vec![id.clone()], tags }))
+}
+
+fn objection(pass: &mut Pass<'_>, wanted: &Wanted, endpoint: &Endpoint) -> Step<Option<String>> {
+    if !endpoint.tags.is_true(tags::ADOPTABLE) {
+        return Ok(Some(format!("lacks its owner's consent; tag it {}=true", tags::ADOPTABLE)));
+    }
+    if is_managed(&endpoint.tags) {
+        let object = endpoint.tags.get(tags::OBJECT).unwrap_or("another object");
+        return Ok(Some(format!("is managed by {object}; delete that one with deletionPolicy: Retain first")));
+    }
+    if !endpoint.is_interface {
+        return Ok(Some("is not an interface endpoint; name one that is".to_owned()));
+    }
+    if endpoint.service != wanted.service {
+        return Ok(Some(format!(
+            "connects to {}; set spec.serviceName to that, or name another endpoint",
+            endpoint.service
+        )));
+    }
+    let is_in_place = placement::candidates(pass, wanted)?.contains(&endpoint.vpc_id);
+    Ok((!is_in_place)
+        .then(|| format!("is in {}; make spec.vpc select that VPC, or name another endpoint", endpoint.vpc_id)))
+}
+
+fn is_managed(tags: &Tags) -> bool {
+    tags.by_operator() && tags.clusters().any(|(_, value)| value == tags::OWNED)
+}

@@ -1,0 +1,109 @@
+//! Handing the names to external-dns, as annotated headless Services.
+
+use std::collections::BTreeMap;
+
+use super::converge::{Site, waiting_for_endpoint};
+use super::pass::Pass;
+use super::problem::{Problem, Step, reason};
+use super::report::condition;
+use super::{naming, route53, services};
+use crate::api::valid::{AddressSource, Dns, Output};
+use crate::api::values::DnsName;
+use crate::model::{Endpoint, Pace, Query, ServiceShape};
+
+const MAX_SERVICE_NAME: usize = 63;
+
+/// One Service's worth of an output.
+struct Part {
+    service: String,
+    hostnames: Vec<DnsName>,
+    targets: Vec<String>,
+}
+
+/// Says whether the Services lead to the primary endpoint.
+pub(super) fn publish(pass: &mut Pass<'_>, site: &Site<'_>) -> bool {
+    pass.status.name_holder = None;
+    let verdict = wanted_services(pass, site).and_then(|wanted| services::converge(pass, wanted));
+    let works = verdict.is_ok();
+    pass.findings.require(condition::SERVICE, verdict);
+    works
+}
+
+fn wanted_services(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<Vec<(String, ServiceShape)>> {
+    let Ok(Dns::ExternalDns { outputs, multicluster }) = &site.wanted.spec.dns else { return Ok(Vec::new()) };
+    let own_name =
+        multicluster.as_ref().map(|multicluster| route53::cluster_name(pass, multicluster, None)).transpose()?;
+    let mut wanted = Vec::new();
+    let mut published: Vec<String> = Vec::new();
+    for output in outputs {
+        let hostnames: Vec<DnsName> = output.hostnames.iter().chain(&own_name).cloned().collect();
+        hostnames.iter().try_for_each(|name| route53::check_allowed(pass, name))?;
+        for part in parts(pass, site.serving()?, output, hostnames)? {
+            let unseen: Vec<String> =
+                part.hostnames.iter().map(ToString::to_string).filter(|name| !published.contains(name)).collect();
+            published.extend(unseen);
+            wanted.push((service_name(&part.service), ServiceShape::Headless(annotations(output, &part))));
+        }
+    }
+    pass.status.dns_names = published;
+    Ok(wanted)
+}
+
+fn parts(pass: &mut Pass<'_>, endpoint: &Endpoint, output: &Output, hostnames: Vec<DnsName>) -> Step<Vec<Part>> {
+    let service = format!("{}-{}", pass.subject.name, output.name);
+    let targets = match output.address_source {
+        AddressSource::Regional => endpoint.regional_name().into_iter().map(String::from).collect(),
+        AddressSource::Ip => {
+            let changed = pass.noticed(format!("addresses are {}", endpoint.ip_address_type));
+            let addresses = pass.addresses(&endpoint.interface_ids, Pace::Routine.since(changed))?;
+            if addresses.len() < endpoint.interface_ids.len() {
+                pass.watch(Query::Addresses(endpoint.interface_ids.clone()), Pace::Watchful);
+            }
+            addresses
+        }
+        // A CNAME has one target, and a Service one set of them: so each zone gets its own name and Service.
+        AddressSource::Zonal => {
+            let part = |(zone, target): (&str, &str)| {
+                let hostnames = hostnames.iter().map(|name| in_zone(zone, name)).collect::<Step<_>>()?;
+                Ok(Part { service: format!("{service}-{zone}"), hostnames, targets: vec![target.to_owned()] })
+            };
+            let parts: Vec<Part> = endpoint.zonal_names().into_iter().map(part).collect::<Step<_>>()?;
+            return if parts.is_empty() { Err(waiting_for_endpoint()) } else { Ok(parts) };
+        }
+    };
+    if targets.is_empty() { Err(waiting_for_endpoint()) } else { Ok(vec![Part { service, hostnames, targets }]) }
+}
+
+fn in_zone(zone: &str, name: &DnsName) -> Step<DnsName> {
+    let zonal = match name.as_str().strip_prefix("*.") {
+        Some(rest) => format!("*.{zone}.{rest}"),
+        None => format!("{zone}.{name}"),
+    };
+    DnsName::parse_with_wildcard(&zonal).map_err(|invalid| {
+        Problem::stalled(reason::INVALID_SPEC, invalid.at("spec.customDns.externalDns.outputs").to_string())
+    })
+}
+
+fn annotations(output: &Output, part: &Part) -> BTreeMap<String, String> {
+    let hostnames: Vec<&str> = part.hostnames.iter().map(DnsName::as_str).collect();
+    // Left to itself, external-dns makes alias records for an endpoint's name, and ignores the TTL.
+    let alias = (output.address_source != AddressSource::Ip).then(|| "false".to_owned());
+    let values =
+        [Some(hostnames.join(",")), Some(part.targets.join(",")), output.ttl.map(|ttl| ttl.to_string()), alias];
+    let entries = ServiceShape::ANNOTATIONS.into_iter().zip(values).filter_map(|(key, value)| Some((key, value?)));
+    entries
+        .flat_map(|(key, value)| {
+            output.annotation_prefixes.iter().map(move |prefix| (format!("{prefix}{key}"), value.clone()))
+        })
+        .collect()
+}
+
+/// An object's name may be longer than a Service's, have dots, or start with a digit.
+fn service_name(wanted: &str) -> String {
+    let starts_well = wanted.starts_with(|first: char| first.is_ascii_lowercase());
+    if starts_well && !wanted.contains('.') {
+        return naming::fitted(wanted, MAX_SERVICE_NAME);
+    }
+    let start = if starts_well { "" } else { "vpce-" };
+    naming::fitted(&format!("{start}{}-{}", wanted.replace('.', "-"), naming::digest(&[wanted], 8)), MAX_SERVICE_NAME)
+}

@@ -1,0 +1,81 @@
+//! Everything that a plan is made from.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::Problem;
+use crate::api::valid::ValidSpec;
+use crate::api::values::{DnsName, ZoneId};
+use crate::api::{VpcEndpoint, VpcEndpointStatus};
+use crate::config::Config;
+use crate::model::tags::TagMap;
+use crate::model::{Cloud, KubeService};
+
+pub struct Input<'a> {
+    pub subject: &'a Subject,
+    pub goal: &'a Goal,
+    pub config: &'a Config,
+    /// The status as last stored: what has been reported.
+    pub stored: &'a VpcEndpointStatus,
+    /// The status of the plan before this one, if that has not been stored.
+    pub carried: Option<&'a VpcEndpointStatus>,
+    pub cloud: &'a dyn Cloud,
+    pub cluster: &'a dyn Cluster,
+    pub now: Timestamp,
+}
+
+/// The object, and where its resources live.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    pub generation: i64,
+    pub cluster_id: String,
+    pub account_id: String,
+    pub region: String,
+    pub credentials: crate::api::ledger::UsedCredentials,
+}
+
+#[derive(Clone, Debug)]
+pub enum Goal {
+    Converge(Box<Wanted>),
+    Remove(Removal),
+}
+
+/// The spec, with its references followed.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    pub spec: ValidSpec,
+    pub service: String,
+    /// The zone's name, for selectors that go by name.
+    pub domain: Option<Result<DnsName, Problem>>,
+    /// The spec's tags over Infrastructure's.
+    pub tags: TagMap,
+    pub migrate_dns: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Removal {
+    pub retain: bool,
+    pub keep_records: bool,
+    /// The zone that the spec selects, in case status was lost.
+    pub zone_id: Option<ZoneId>,
+    pub domain: Option<DnsName>,
+}
+
+/// The rest of the Kubernetes cluster, as far as one object's plan depends on it.
+pub trait Cluster {
+    /// Other objects, not being deleted, whose status names this endpoint, group or zone.
+    fn users_of(&self, resource_id: &str) -> Vec<Arc<VpcEndpoint>>;
+
+    /// How many other objects have chosen this VPC and have no endpoint yet.
+    fn heading_for(&self, vpc_id: &str) -> usize;
+
+    /// A Service in the object's namespace.
+    fn service(&self, name: &str) -> Option<Arc<KubeService>>;
+
+    /// The Services that name the object as their owner.
+    fn owned_services(&self) -> Vec<Arc<KubeService>>;
+}

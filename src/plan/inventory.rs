@@ -1,0 +1,112 @@
+//! Which endpoints and groups are provably this object's.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::pass::Pass;
+use super::problem::Step;
+use super::{Subject, naming};
+use crate::api::VpcEndpointStatus;
+use crate::model::{Endpoint, Endpoints, Group, Groups, Pace, Row, Tags, tags};
+
+pub(super) struct Inventory {
+    pub endpoints: Arc<Endpoints>,
+    pub groups: Arc<Groups>,
+    /// In any state, deleted included.
+    pub own_endpoints: Vec<Arc<Endpoint>>,
+    pub own_groups: Vec<Arc<Group>>,
+}
+
+impl Inventory {
+    pub fn take(pass: &mut Pass<'_>) -> Step<Self> {
+        let endpoints = pass.endpoints(pass.since_edit(Pace::Watchful));
+        let groups = pass.groups(Pace::Routine);
+        let mut inventory = Self::sort_out(pass, endpoints?, groups?);
+        // Large listings are not repeated for every new object, so one can predate resources that others made.
+        let attached = inventory.own_endpoints.iter().filter(|own| own.state.is_live()).flat_map(|own| &own.group_ids);
+        let named = Some(&pass.status.security_group_id).filter(|id| !id.is_empty());
+        if attached.chain(named).any(|id| inventory.groups.get(id).is_none()) {
+            let noticed = pass.noticed("a group is not listed");
+            let groups = pass.groups(Pace::Routine.since(noticed))?;
+            inventory = Self::sort_out(pass, inventory.endpoints, groups);
+        }
+        Ok(inventory)
+    }
+
+    fn sort_out(pass: &Pass<'_>, endpoints: Arc<Endpoints>, groups: Arc<Groups>) -> Self {
+        let status = &pass.status;
+        let group_name = pass.subject.plain_name("sg");
+        let candidates = groups
+            .of_object(&pass.object_key)
+            .chain(groups.named(&group_name))
+            .chain(groups.get(&status.security_group_id));
+        let own_groups = distinct(candidates.filter(|group| {
+            let is_recognisable =
+                group.has_our_description && [&group_name, &pass.subject.hashed_name("sg")].contains(&&group.name);
+            is_own(pass, &group.id, &group.tags, group.name == group_name, is_recognisable)
+        }));
+
+        let endpoint_name = pass.subject.plain_name("vpce");
+        let candidates = endpoints
+            .of_object(&pass.object_key)
+            .chain(endpoints.named(&endpoint_name))
+            .chain(endpoints.get(&status.vpc_endpoint_id));
+        let own_endpoints = distinct(candidates.filter(|endpoint| {
+            let has_plain_name = endpoint.tags.get(tags::NAME) == Some(&endpoint_name);
+            let has_own_group = own_groups.iter().any(|group| endpoint.group_ids.contains(&group.id));
+            is_own(pass, &endpoint.id, &endpoint.tags, has_plain_name, has_own_group)
+        }));
+        Self { endpoints, groups, own_endpoints, own_groups }
+    }
+
+    pub fn owns(&self, endpoint_id: &str) -> bool {
+        self.own_endpoints.iter().any(|own| own.id == endpoint_id)
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Arc<Endpoint>> {
+        self.own_endpoints.iter().filter(|own| own.state.is_live())
+    }
+}
+
+fn is_own(pass: &Pass<'_>, id: &str, tags: &Tags, has_plain_name: bool, is_recognisable: bool) -> bool {
+    let cluster_id = &pass.subject.cluster_id;
+    let is_this_clusters = tags.by_operator() && tags.is_owned_by(cluster_id);
+    let is_in_status = id == pass.status.vpc_endpoint_id || id == pass.status.security_group_id;
+    // Someone may have stripped tags. Retained resources, and other clusters', still have a cluster tag.
+    let lost_tags = is_in_status && tags.clusters().all(|tag| tag == (cluster_id, tags::OWNED));
+    match tags.get(tags::OBJECT) {
+        Some(object) if object == pass.object_key => is_this_clusters || lost_tags,
+        // The Go operator gave objects of one name the same resources, and one of them may have tagged these since.
+        Some(_) => is_in_status && is_this_clusters && has_plain_name,
+        None if is_in_status => lost_tags && (is_recognisable || (is_this_clusters && has_plain_name)),
+        None => is_this_clusters && has_plain_name && pass.input.cluster.users_of(id).is_empty(),
+    }
+}
+
+fn distinct<'a, T: Row + 'a>(rows: impl Iterator<Item = &'a Arc<T>>) -> Vec<Arc<T>> {
+    rows.map(|row| (row.id(), row.clone())).collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+/// The namespace of another object that the Go operator gave the same resource.
+pub(super) fn co_owner(pass: &Pass<'_>, resource_id: &str) -> Option<String> {
+    let users = pass.input.cluster.users_of(resource_id);
+    users.iter().find(|user| user.metadata.name.as_ref() == Some(&pass.subject.name))?.metadata.namespace.clone()
+}
+
+/// Whether the Go operator wrote this status: it names resources, and has no ledger.
+pub fn left_by_go_operator(status: &VpcEndpointStatus) -> bool {
+    status.managed.account_id.is_empty() && status.names_resources()
+}
+
+impl Subject {
+    /// Whether this account holds an endpoint of the object, going by tags alone.
+    pub fn has_endpoint_in(&self, endpoints: &Endpoints) -> bool {
+        let object_key = naming::object_key(&self.namespace, &self.name);
+        let name = self.plain_name("vpce");
+        let untagged = endpoints.named(&name).filter(|endpoint| endpoint.tags.get(tags::OBJECT).is_none());
+        endpoints
+            .of_object(&object_key)
+            .chain(untagged)
+            .any(|endpoint| !endpoint.state.is_going() && endpoint.tags.is_owned_by(&self.cluster_id))
+    }
+}

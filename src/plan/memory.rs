@@ -1,0 +1,95 @@
+//! What is remembered of an object between passes. Losing it costs time, never correctness.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Action, Problem};
+use crate::model::{Class, Failure};
+
+/// How long a write that we did not see succeed may take to show in AWS's reads.
+pub const READ_LAG: SignedDuration = SignedDuration::from_secs(15);
+const MAX_BACKOFF_SECONDS: f64 = 45.0;
+/// A failure older than this no longer lengthens the backoff.
+const FAILURE_LIFE: SignedDuration = SignedDuration::from_mins(3);
+/// A stale view mends itself; only when it keeps failing is it worth reporting.
+const QUIET_STALE_FAILURES: u32 = 4;
+
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    /// When the present spec, or the deletion, was first seen. `None` if it was already realised by then.
+    pub edited_at: Option<Timestamp>,
+    /// Until then, a resource that AWS does not list may exist all the same.
+    pub doubt_until: Option<Timestamp>,
+    pub(super) noticed: BTreeMap<String, Timestamp>,
+    failures: BTreeMap<String, Setback>,
+    done: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Setback {
+    pub failure: Failure,
+    pub at: Timestamp,
+    /// When it first failed in this way.
+    pub since: Timestamp,
+    pub retry_at: Timestamp,
+    count: u32,
+}
+
+impl Memory {
+    /// A new spec deserves a new try.
+    pub fn note_edit(&mut self, now: Timestamp) {
+        self.edited_at = Some(now);
+        self.failures.clear();
+        self.done.clear();
+    }
+
+    pub fn note_success(&mut self, action: &Action) {
+        let key = action.key();
+        self.failures.remove(&key);
+        if action.leaves_no_trace() {
+            self.done.insert(key);
+        } else if let Action::Associate(association) = action {
+            self.done.remove(&Action::DropAuthorization(association.clone()).key());
+        }
+    }
+
+    /// `jitter` is between 0 and 1.
+    pub fn note_failure(&mut self, action: &Action, failure: Failure, now: Timestamp, jitter: f64) {
+        if failure.class == Class::Unavailable && action.creates() {
+            self.doubt_until = Some(after(now, READ_LAG));
+        }
+        self.failures.retain(|_, setback| now.duration_since(setback.at) < FAILURE_LIFE);
+        let earlier = self.failures.get(&action.key()).filter(|setback| setback.failure.class == failure.class);
+        let (count, since) = earlier.map_or((1, now), |setback| (setback.count.saturating_add(1), setback.since));
+        let seconds = match failure.class {
+            Class::Queued => 0.5,
+            _ => 2f64.powi(count.min(8) as i32 - 1).min(MAX_BACKOFF_SECONDS) * (1.0 + jitter / 4.0),
+        };
+        let retry_at = after(now, SignedDuration::from_secs_f64(seconds));
+        self.failures.insert(action.key(), Setback { failure, at: now, since, retry_at, count });
+    }
+
+    pub(super) fn setback(&self, key: &str, now: Timestamp) -> Option<&Setback> {
+        self.failures.get(key).filter(|setback| now.duration_since(setback.at) < FAILURE_LIFE)
+    }
+
+    pub(super) fn is_done(&self, action: &Action) -> bool {
+        self.done.contains(&action.key())
+    }
+}
+
+impl Setback {
+    pub fn problem(&self) -> Problem {
+        match self.failure.class {
+            Class::Stale | Class::Gone | Class::TokenUsed if self.count <= QUIET_STALE_FAILURES => {
+                Problem::progressing(Problem::from(&self.failure).message).unverified()
+            }
+            _ => Problem::from(&self.failure),
+        }
+    }
+}
+
+pub(super) fn after(time: Timestamp, wait: SignedDuration) -> Timestamp {
+    time.checked_add(wait).unwrap_or(Timestamp::MAX)
+}

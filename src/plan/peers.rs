@@ -1,0 +1,192 @@
+//! Other clusters that resolve our name: admitting them, and knowing whether they admit us.
+//!
+//! A standby admits its peers too, so that the name can be handed to it at any moment without shutting anyone out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
+use super::converge::Site;
+use super::pass::Pass;
+use super::problem::{Problem, Step, reason};
+use super::reach::Reach;
+use super::report::{Good, condition};
+use super::wording::listed;
+use crate::api::endpoint_status::NameHolder;
+use crate::api::values::DnsName;
+use crate::api::{DnsPath, conditions};
+use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State};
+
+const RULES_PER_DIRECTION: usize = 60;
+/// For this long, the rules of a cluster that should be about to write some are read at the fast pace.
+const EXPECTATION: SignedDuration = SignedDuration::from_mins(2);
+pub(super) const CURES: &str =
+    "grant ec2:RevokeSecurityGroupIngress to the operator that must add the rule, or set securityGroup.useVpcCidr";
+
+#[derive(Default)]
+pub(super) struct Admissions {
+    pub missing: BTreeSet<Permission>,
+    justified: BTreeSet<Permission>,
+    /// Some peer's rules are not listed, so any rule for a peer may be for it.
+    is_partial: bool,
+}
+
+impl Admissions {
+    pub fn keeps(&self, rule: &Rule) -> bool {
+        self.justified.contains(&rule.permission) || (self.is_partial && rule.is_for_peer())
+    }
+}
+
+/// Live endpoints of other objects, for a service of ours, whose clusters resolve a name of ours.
+fn neighbours<'a>(pass: &Pass<'_>, site: &'a Site<'_>) -> Vec<&'a Arc<Endpoint>> {
+    let (endpoints, vpc_id) = (&site.inventory.endpoints, &site.vpc_id);
+    let services: BTreeSet<&String> =
+        site.inventory.live().map(|own| &own.service).chain([&site.lineup.service]).collect();
+    let in_use = pass.status.managed.records.iter().map(|used| DnsName::from_aws(&used.name));
+    let names: BTreeSet<DnsName> = in_use.chain(site.shared_names().unwrap_or_default().iter().cloned()).collect();
+    let mut found: Vec<&Arc<Endpoint>> = names.iter().flat_map(|name| endpoints.advertising(vpc_id, name)).collect();
+
+    if site.path == DnsPath::PrivateDns || site.is_migrating || site.inventory.live().any(|own| own.private_dns) {
+        for service in &services {
+            let mut holders = endpoints.with_private_dns(vpc_id, service);
+            let is_held_by_another = holders.any(|holder| holder.state.is_live() && !site.inventory.owns(&holder.id));
+            // The Go operator's endpoints matter only to whoever holds the name, or is about to.
+            found.extend(
+                endpoints.for_service(vpc_id, service).filter(|other| other.cooperates() || !is_held_by_another),
+            );
+        }
+    }
+    found.retain(|other| matches!(other.state, State::Pending | State::Available) && other.tags.by_operator());
+    found.retain(|other| services.contains(&other.service) && !site.inventory.owns(&other.id));
+    found.into_iter().map(|other| (&other.id, other)).collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+/// Copies the sources of each peer's own rules, on the ports that both allow.
+pub(super) fn admissions(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    own: &BTreeSet<Permission>,
+    present: &[&Arc<Rule>],
+) -> Step<Admissions> {
+    let mut admissions = Admissions::default();
+    let neighbours = if site.wanted.spec.firewall.admit_peers { neighbours(pass, site) } else { Vec::new() };
+    if neighbours.is_empty() {
+        return Ok(admissions);
+    }
+    let reach = Reach::read(pass, site)?;
+    let own: Vec<&Permission> = own.iter().filter(|rule| rule.direction == Direction::Ingress).collect();
+    let primary = site.lineup.primary.as_ref();
+    let policy = primary.map_or_else(|| Policy::of(site.wanted.spec.policy.as_ref()), |primary| primary.policy);
+    let can_host = primary.is_some_and(|primary| primary.serves() || primary.state == State::Available);
+    for peer in neighbours {
+        if peer.state == State::Pending && pass.is_recent(peer.created, EXPECTATION) {
+            pass.watch(Query::Endpoints, Pace::Fast);
+        }
+        if peer.policy != policy {
+            not_admitted(pass, peer, "the endpoint policies differ; give both the same policyDocument");
+            continue;
+        }
+        if peer.serves() && !reach.knows(peer) {
+            admissions.is_partial = true;
+            let noticed = pass.noticed(format!("no rules of {}", peer.id));
+            pass.rules(if pass.is_recent(noticed, EXPECTATION) { Pace::Fast } else { Pace::Routine }.since(noticed))?;
+        }
+        let clients = reach.clients_of(peer);
+        let narrowed = clients.iter().flat_map(|client| {
+            own.iter()
+                .filter_map(|rule| Some(Permission { ports: rule.ports.intersection(client.ports)?, ..client.clone() }))
+        });
+        let mut needed: BTreeSet<Permission> = narrowed.filter(|rule| !reach.is_granted(rule, peer, &own)).collect();
+        // A pending endpoint may be one that served before our restart: it keeps its rules, and gets no new ones.
+        admissions.justified.extend(needed.iter().cloned());
+        needed.retain(|needed| {
+            present.iter().all(|rule| rule.permission != *needed) && !admissions.missing.contains(needed)
+        });
+        if can_host && peer.serves() && may_add(pass, peer, &needed, present, admissions.missing.len())? {
+            admissions.missing.append(&mut needed);
+        }
+    }
+    Ok(admissions)
+}
+
+fn may_add(
+    pass: &mut Pass<'_>,
+    peer: &Endpoint,
+    needed: &BTreeSet<Permission>,
+    present: &[&Arc<Rule>],
+    planned: usize,
+) -> Step<bool> {
+    let mut ingress = present.iter().filter(|rule| rule.permission.direction == Direction::Ingress);
+    if !needed.is_empty() && ingress.clone().count() + planned + needed.len() > RULES_PER_DIRECTION {
+        not_admitted(pass, peer, "the security group is full; set securityGroup.useVpcCidr");
+        return Ok(false);
+    }
+    // A rule that names a peer's group blocks that cluster's uninstall for as long as it exists.
+    if needed.iter().any(|rule| matches!(rule.source, Source::Group(_))) {
+        let Some(sample) = ingress.find(|rule| !rule.is_placeholder()) else {
+            pass.watch(Query::Rules, Pace::Fast);
+            return Err(Problem::progressing("Adding the group's own rules"));
+        };
+        if !pass.may_revoke(sample)? {
+            not_admitted(pass, peer, &format!("a rule for it could never be revoked; {CURES}"));
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn not_admitted(pass: &mut Pass<'_>, peer: &Endpoint, why: &str) {
+    if peer.serves() {
+        pass.findings.degrade(Problem::stalled(
+            reason::PEER_NOT_ADMITTED,
+            format!("{} is not admitted: {why}", peer.describe()),
+        ));
+    }
+}
+
+pub(super) fn holder_of(endpoint: &Endpoint) -> NameHolder {
+    NameHolder {
+        vpc_endpoint_id: endpoint.id.clone(),
+        cluster_id: endpoint.tags.cluster().unwrap_or_default().to_owned(),
+    }
+}
+
+/// The verdict on a name that leads to a peer. `answers` says whether that peer is known to be working.
+pub(super) fn stand_by(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    name: &str,
+    holder: &Endpoint,
+    answers: bool,
+) -> Step<Good> {
+    pass.watch(Query::Endpoints, Pace::Fast);
+    let primary = site.serving()?;
+    let held = format!("{name} is held by {}", holder.describe());
+    let stored = pass.input.stored;
+    let did_answer =
+        stored.name_holder == Some(holder_of(holder)) && conditions::is_true(&stored.conditions, condition::READY);
+    if !(answers || (holder.state == State::Pending && did_answer)) {
+        return Err(Problem::waiting(reason::PEER_UNREACHABLE, format!("{held}, which is not serving yet")));
+    }
+    let shut_out = Reach::read(pass, site)?.shut_out(holder, primary);
+    if shut_out.is_empty() {
+        return Ok(Good(
+            reason::STANDBY,
+            format!("{held}, which admits this cluster; this endpoint takes over when it goes"),
+        ));
+    }
+    let noticed = pass.noticed(format!("shut out by {}", holder.id));
+    pass.rules(if pass.is_recent(noticed, EXPECTATION) { Pace::Fast } else { Pace::Watchful }.since(noticed))?;
+    let cure = match (holder.cooperates(), holder.policy == primary.policy) {
+        (false, _) => {
+            "it runs an operator that admits no one, so set securityGroup.useVpcCidr on its object".to_owned()
+        }
+        (true, false) => "the endpoint policies differ, so give both the same policyDocument".to_owned(),
+        (true, true) => format!("if this lasts, check its admitPeers and ports, and {CURES}"),
+    };
+    Err(Problem::waiting(
+        reason::PEER_UNREACHABLE,
+        format!("{held}, which does not allow {}; {cure}", listed(shut_out)),
+    ))
+}

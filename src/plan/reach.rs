@@ -1,0 +1,91 @@
+//! Whether one endpoint's groups let in the clients that another's do.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ipnet::IpNet;
+
+use super::converge::Site;
+use super::pass::Pass;
+use super::problem::Step;
+use crate::api::values::{Ports, Protocol};
+use crate::model::{Endpoint, Groups, Pace, Permission, Rules, Source, Subnet, Table, Vpc};
+
+pub(super) struct Reach {
+    rules: Arc<Rules>,
+    groups: Arc<Groups>,
+    subnets: Arc<Table<Subnet>>,
+    vpc: Arc<Vpc>,
+}
+
+impl Reach {
+    pub fn read(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<Self> {
+        let (vpc, subnets, rules) = (pass.vpc(&site.vpc_id), pass.subnets(), pass.rules(Pace::Routine));
+        Ok(Self { rules: rules?, groups: site.inventory.groups.clone(), subnets: subnets?, vpc: vpc? })
+    }
+
+    /// Whether the listing of rules is recent enough to show this endpoint's.
+    pub fn knows(&self, endpoint: &Endpoint) -> bool {
+        self.rules.ingress(&endpoint.group_ids).next().is_some()
+    }
+
+    /// What an endpoint lets in for its own sake from inside the VPC. Rules that it added for others do not count, so
+    /// that no one gains access by way of a third cluster.
+    pub fn clients_of(&self, endpoint: &Endpoint) -> BTreeSet<Permission> {
+        let groups =
+            endpoint.group_ids.iter().filter(|id| !self.groups.get(id).is_some_and(|group| group.is_vpc_default()));
+        let mut clients = BTreeSet::new();
+        for rule in self.rules.ingress(groups).filter(|rule| !rule.is_for_peer()) {
+            match &rule.permission.source {
+                Source::Group(id) if *id != rule.group_id => clients.extend([rule.permission.clone()]),
+                Source::Cidr(block) => {
+                    let inside = self.vpc.blocks.iter().filter_map(|vpc_block| overlap(block, vpc_block));
+                    clients.extend(
+                        inside.map(|block| Permission { source: Source::Cidr(block), ..rule.permission.clone() }),
+                    );
+                }
+                _ => {}
+            }
+        }
+        clients
+    }
+
+    /// The clients of `guest` that `host` does not let in.
+    pub fn shut_out(&self, host: &Endpoint, guest: &Endpoint) -> Vec<Permission> {
+        let granted: Vec<&Permission> = self.rules.ingress(&host.group_ids).map(|rule| &rule.permission).collect();
+        self.clients_of(guest).into_iter().filter(|client| !self.is_granted(client, guest, &granted)).collect()
+    }
+
+    pub fn is_granted(&self, client: &Permission, guest: &Endpoint, granted: &[&Permission]) -> bool {
+        let ports_for = |matches: &dyn Fn(&Source) -> bool| {
+            covers(granted.iter().filter(|rule| matches(&rule.source)).map(|rule| rule.ports).collect(), client.ports)
+        };
+        let block_is_granted =
+            |block: &IpNet| ports_for(&|source| matches!(source, Source::Cidr(wider) if wider.contains(block)));
+        match &client.source {
+            Source::Cidr(block) => block_is_granted(block),
+            // A cluster's nodes are in the subnets that its endpoint is in.
+            group => {
+                let blocks: Vec<IpNet> = guest.subnet_ids.iter().filter_map(|id| self.subnets.get(id)?.block).collect();
+                ports_for(&|source| source == group) || (!blocks.is_empty() && blocks.iter().all(block_is_granted))
+            }
+        }
+    }
+}
+
+fn overlap(one: &IpNet, other: &IpNet) -> Option<IpNet> {
+    if one.contains(other) { Some(*other) } else { other.contains(one).then_some(*one) }
+}
+
+/// Whether the rules together allow all of `wanted`.
+fn covers(mut granted: Vec<Ports>, wanted: Ports) -> bool {
+    if granted.iter().any(|ports| ports.covers(wanted)) {
+        return true;
+    }
+    granted.sort();
+    let ranges = granted.into_iter().filter(|ports| ports.protocol() == wanted.protocol());
+    let first_gap = ranges.fold(wanted.from_port(), |next, ports| {
+        if ports.from_port() <= next { next.max(ports.to_port().saturating_add(1)) } else { next }
+    });
+    matches!(wanted.protocol(), Protocol::Tcp | Protocol::Udp) && first_gap > wanted.to_port()
+}

@@ -1,0 +1,122 @@
+//! Typed reads. One that has not arrived, or has failed, is a problem and never an empty answer.
+
+use std::sync::Arc;
+
+use super::pass::Pass;
+use super::problem::{Problem, Step, reason};
+use crate::api::values::ZoneId;
+use crate::model::{
+    Answer, EndpointService, Endpoints, Groups, Need, Pace, Query, Records, Rule, Rules, Subnet, Table, Tags, Unread,
+    Vpc, Zone, ZoneSummary,
+};
+
+/// Reads a query whose answer is of one variant. `None` is AWS's word that the thing does not exist.
+macro_rules! read {
+    ($pass:expr, $query:expr, $need:expr, $variant:ident) => {
+        $pass.read($query, $need.into()).map(|answer| match answer {
+            Answer::$variant(value) => Some(value),
+            _ => None,
+        })
+    };
+}
+
+impl Pass<'_> {
+    fn read(&mut self, query: Query, need: Need) -> Step<Answer> {
+        match self.input.cloud.read(query, need) {
+            Ok(snapshot) => Ok(snapshot.answer),
+            Err(Unread::Failed(failure)) => Err(Problem::from(&failure).unverified()),
+            Err(Unread::Loading) => {
+                self.loading = true;
+                Err(Problem::progressing("Reading from AWS").unverified())
+            }
+        }
+    }
+
+    /// Starts a read or quickens its pace, without depending on it.
+    pub fn watch(&self, query: Query, need: impl Into<Need>) {
+        let _ = self.input.cloud.read(query, need.into());
+    }
+
+    /// A read from after the spec's last edit: what the editor made just before is in it.
+    pub fn since_edit(&self, pace: Pace) -> Need {
+        pace.since(self.memory.edited_at)
+    }
+
+    pub fn endpoints(&mut self, need: impl Into<Need>) -> Step<Arc<Endpoints>> {
+        read!(self, Query::Endpoints, need, Endpoints).and_then(listed)
+    }
+
+    pub fn groups(&mut self, need: impl Into<Need>) -> Step<Arc<Groups>> {
+        read!(self, Query::Groups, need, Groups).and_then(listed)
+    }
+
+    pub fn rules(&mut self, need: impl Into<Need>) -> Step<Arc<Rules>> {
+        read!(self, Query::Rules, need, Rules).and_then(listed)
+    }
+
+    pub fn subnets(&mut self) -> Step<Arc<Table<Subnet>>> {
+        read!(self, Query::Subnets, self.since_edit(Pace::Routine), Subnets).and_then(listed)
+    }
+
+    pub fn vpcs(&mut self) -> Step<Arc<Table<Vpc>>> {
+        read!(self, Query::Vpcs, self.since_edit(Pace::Routine), Vpcs).and_then(listed)
+    }
+
+    pub fn vpc(&mut self, id: &str) -> Step<Arc<Vpc>> {
+        let missing = || {
+            Problem::stalled(
+                reason::NO_SUBNETS,
+                format!("The VPC {id} does not exist; recreate this object in another"),
+            )
+        };
+        self.vpcs()?.get(id).cloned().ok_or_else(missing)
+    }
+
+    pub fn service(
+        &mut self,
+        name: &str,
+        region: Option<&String>,
+        need: impl Into<Need>,
+    ) -> Step<Arc<EndpointService>> {
+        let query = Query::Service { name: name.to_owned(), region: region.cloned() };
+        read!(self, query.clone(), need, Service)?.ok_or_else(|| {
+            self.watch(query, self.blocked_pace());
+            let message = format!(
+                "spec.serviceName: {name} does not exist in {}, or does not allow account {} to connect; correct the name, or \
+                 ask its owner to allow the account",
+                region.unwrap_or(&self.subject.region),
+                self.subject.account_id
+            );
+            Problem::stalled(reason::SERVICE_NOT_FOUND, message)
+        })
+    }
+
+    pub fn addresses(&mut self, interface_ids: &[String], need: impl Into<Need>) -> Step<Vec<String>> {
+        read!(self, Query::Addresses(interface_ids.to_vec()), need, Addresses).and_then(listed)
+    }
+
+    pub fn may_revoke(&mut self, rule: &Rule) -> Step<bool> {
+        let query = Query::MayRevoke { group_id: rule.group_id.clone(), rule_id: rule.id.clone() };
+        read!(self, query, self.since_edit(Pace::Routine), MayRevoke).and_then(listed)
+    }
+
+    pub fn vpc_zones(&mut self, vpc_id: &str, need: impl Into<Need>) -> Step<Arc<Vec<ZoneSummary>>> {
+        read!(self, Query::VpcZones(vpc_id.to_owned()), need, VpcZones).map(Option::unwrap_or_default)
+    }
+
+    pub fn zone(&mut self, id: &ZoneId, need: impl Into<Need>) -> Step<Option<Arc<Zone>>> {
+        read!(self, Query::Zone(id.clone()), need, Zone)
+    }
+
+    pub fn zone_tags(&mut self, id: &ZoneId, need: impl Into<Need>) -> Step<Option<Tags>> {
+        read!(self, Query::ZoneTags(id.clone()), need, ZoneTags)
+    }
+
+    pub fn records(&mut self, id: &ZoneId, need: impl Into<Need>) -> Step<Option<Arc<Records>>> {
+        read!(self, Query::Records(id.clone()), need, Records)
+    }
+}
+
+fn listed<T>(answer: Option<T>) -> Step<T> {
+    answer.ok_or_else(|| Problem::progressing("Reading from AWS").unverified())
+}

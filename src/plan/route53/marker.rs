@@ -1,0 +1,133 @@
+//! Ownership markers: TXT records in external-dns's registry format, so that it leaves our records alone.
+
+use crate::api::valid::RecordType;
+use crate::api::values::DnsName;
+use crate::model::{Alias, Endpoint, RecordSet};
+use crate::plan::naming;
+use crate::plan::pass::Pass;
+
+const HERITAGE: &str = "heritage=external-dns";
+const OWNER_PREFIX: &str = "avo-";
+const KINDS: [&str; 3] = ["cname", "a", "aaaa"];
+const APEX: &str = "apex";
+const MARKER_TTL: u32 = 300;
+const MAX_LABEL: usize = 63;
+const MAX_TXT_STRING: usize = 255;
+
+/// Whose a marker is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Signature {
+    Ours,
+    /// Another object's, in this cluster or another.
+    Operator {
+        owner: String,
+        is_in_our_scope: bool,
+    },
+    /// external-dns's, or unreadable.
+    Foreign(String),
+}
+
+pub(super) fn text(pass: &Pass<'_>, cluster_id: &str, object_key: &str) -> String {
+    let resource = format!("external-dns/resource=vpcendpoint/{object_key}");
+    format!("{HERITAGE},external-dns/owner={OWNER_PREFIX}{cluster_id},{resource},external-dns/scope={}", scope(pass))
+}
+
+pub(super) fn own_text(pass: &Pass<'_>) -> String {
+    text(pass, &pass.subject.cluster_id, &pass.object_key)
+}
+
+fn scope(pass: &Pass<'_>) -> String {
+    format!("{}/{}", pass.subject.account_id, pass.subject.region)
+}
+
+pub(super) fn is_registry_entry(set: &RecordSet) -> bool {
+    set.kind == "TXT" && set.values.iter().any(|value| value.contains(HERITAGE))
+}
+
+pub(super) fn signature(pass: &Pass<'_>, marker: &RecordSet) -> Signature {
+    let text = marker.text().unwrap_or_default();
+    let field = |name: &str| {
+        text.split(',').find_map(|field| field.strip_prefix("external-dns/")?.strip_prefix(name)?.strip_prefix('='))
+    };
+    match (field("owner").filter(|_| text.contains(HERITAGE)), field("scope")) {
+        _ if text == own_text(pass) => Signature::Ours,
+        (Some(owner), Some(theirs)) if owner.starts_with(OWNER_PREFIX) => {
+            Signature::Operator { owner: format!("{owner} ({theirs})"), is_in_our_scope: theirs == scope(pass) }
+        }
+        (Some(owner), _) => {
+            Signature::Foreign(format!("external-dns owner {}", crate::api::field_error::quoted(owner)))
+        }
+        (None, _) => Signature::Foreign(format!("whoever wrote the TXT record {}", marker.name)),
+    }
+}
+
+fn name_with(pass: &Pass<'_>, prefix: &str, kind: &str, name: &DnsName, zone: &DnsName) -> DnsName {
+    let (first, rest) = match name.as_str().split_once('.') {
+        _ if name == zone => (APEX, zone.as_str()),
+        Some(("*", rest)) => (pass.input.config.txt_wildcard_replacement.as_str(), rest),
+        parts => parts.unwrap_or((name.as_str(), "")),
+    };
+    let start = format!("{prefix}{kind}-{first}");
+    let labels: Vec<String> = start.split('.').map(|label| naming::fitted(label, MAX_LABEL)).collect();
+    DnsName::from_aws(&format!("{}.{rest}", labels.join(".")))
+}
+
+/// Where a marker for this name may be: under our prefix, or under external-dns's default of none.
+pub(super) fn possible_names(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    let prefix = pass.input.config.txt_prefix.as_str();
+    let prefixes = [Some(prefix), (!prefix.is_empty()).then_some("")];
+    prefixes
+        .into_iter()
+        .flatten()
+        .flat_map(|prefix| KINDS.map(|kind| name_with(pass, prefix, kind, name, zone)))
+        .collect()
+}
+
+/// The names that a marker may stand for.
+pub(super) fn marked_names(pass: &Pass<'_>, marker: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    let unprefixed = marker.as_str().strip_prefix(pass.input.config.txt_prefix.as_str()).unwrap_or(marker.as_str());
+    let Some(name) = KINDS.iter().find_map(|kind| unprefixed.strip_prefix(kind)?.strip_prefix('-')) else {
+        return Vec::new();
+    };
+    let special = name.split_once('.').and_then(|(first, rest)| match first {
+        APEX if rest == zone.as_str() => Some(rest.to_owned()),
+        _ => (first == pass.input.config.txt_wildcard_replacement).then(|| format!("*.{rest}")),
+    });
+    special.as_deref().into_iter().chain([name]).map(DnsName::from_aws).collect()
+}
+
+/// The marker that goes with an address record.
+pub(super) fn for_record(pass: &Pass<'_>, record: &RecordSet, zone: &DnsName, text: &str) -> RecordSet {
+    let name = name_with(pass, &pass.input.config.txt_prefix, &record.kind.to_ascii_lowercase(), &record.name, zone);
+    let strings: Vec<String> =
+        text.as_bytes().chunks(MAX_TXT_STRING).map(|chunk| format!("\"{}\"", String::from_utf8_lossy(chunk))).collect();
+    RecordSet::simple(name, "TXT", MARKER_TTL, strings.join(" "))
+}
+
+/// The records that lead a name to an endpoint. None while AWS has not given it a name.
+pub(super) fn address_records(
+    name: &DnsName,
+    endpoint: &Endpoint,
+    record_type: RecordType,
+    ttl: u32,
+) -> Vec<RecordSet> {
+    let Some(target) = endpoint.regional_name() else { return Vec::new() };
+    if record_type == RecordType::Cname {
+        return vec![RecordSet::simple(name.clone(), "CNAME", ttl, target.to_owned())];
+    }
+    let family = [&endpoint.dns_record_ip_type, &endpoint.ip_address_type]
+        .into_iter()
+        .find(|family| ["ipv4", "ipv6", "dualstack"].contains(&family.as_str()));
+    let kinds: &[&str] = match family.map(String::as_str) {
+        Some("dualstack") => &["A", "AAAA"],
+        Some("ipv6") => &["AAAA"],
+        _ => &["A"],
+    };
+    let alias = Alias { zone_id: endpoint.dns_zone_id.clone(), target: format!("{target}."), evaluate_health: false };
+    kinds.iter().map(|kind| RecordSet::alias(name.clone(), kind, alias.clone())).collect()
+}
+
+/// The id of the endpoint that a record leads to.
+pub(super) fn endpoint_behind(record: &RecordSet) -> Option<String> {
+    Endpoint::id_in(record.target()?.as_str()).map(String::from)
+}

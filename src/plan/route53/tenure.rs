@@ -1,0 +1,144 @@
+//! Whose a name is.
+
+use std::sync::Arc;
+
+use super::marker::{self, Signature};
+use crate::api::values::DnsName;
+use crate::model::{Change, Endpoint, Pace, RecordSet, Records, Row};
+use crate::plan::inventory::Inventory;
+use crate::plan::memory::{READ_LAG, after};
+use crate::plan::pass::Pass;
+use crate::plan::problem::{Problem, Step};
+use crate::plan::wording::listed;
+
+/// How long resolvers keep an alias record's answer.
+const ALIAS_TTL: u32 = 60;
+
+/// What a zone has at a name.
+pub(super) struct Occupancy {
+    pub addresses: Vec<Arc<RecordSet>>,
+    pub markers: Vec<(Arc<RecordSet>, Signature)>,
+    /// Records of other types, which cannot share a name with a CNAME.
+    pub others: Vec<Arc<RecordSet>>,
+    /// The endpoint that all the addresses lead to.
+    pub target: Option<String>,
+}
+
+pub(super) enum Tenure {
+    Free,
+    Ours,
+    /// It leads to our endpoint, but external-dns manages it.
+    Borrowed,
+    /// It leads to a live endpoint of another object.
+    Held(Arc<Endpoint>),
+    /// It leads to an operator's endpoint that is proven dead.
+    Abandoned,
+    /// Says whose.
+    Foreign(String),
+}
+
+impl Occupancy {
+    pub fn of(pass: &Pass<'_>, records: &Records, name: &DnsName, zone: &DnsName) -> Self {
+        let (addresses, others): (Vec<_>, Vec<_>) = records.at(name).cloned().partition(|set| set.is_address());
+        let possible = marker::possible_names(pass, name, zone);
+        let beside = possible.iter().flat_map(|name| records.at(name)).filter(|set| set.kind == "TXT");
+        let markers = beside.chain(others.iter().filter(|set| marker::is_registry_entry(set)));
+        let markers = markers.map(|set| (set.clone(), marker::signature(pass, set))).collect();
+        let mut targets = addresses.iter().map(|set| marker::endpoint_behind(set).filter(|_| !set.has_routing_policy));
+        let target = targets.next().flatten().filter(|first| targets.all(|other| other.as_ref() == Some(first)));
+        Self { addresses, markers, others, target }
+    }
+
+    pub fn own_markers(&self) -> impl Iterator<Item = &Arc<RecordSet>> {
+        self.markers.iter().filter(|(_, signature)| *signature == Signature::Ours).map(|(set, _)| set)
+    }
+
+    /// How long the present answer may be cached.
+    pub fn ttl(&self) -> i64 {
+        self.addresses.iter().map(|set| set.ttl.unwrap_or(ALIAS_TTL)).max().unwrap_or_default().into()
+    }
+
+    /// The compare-and-swap that leaves exactly `wanted` here.
+    pub fn changes_to(&self, wanted: &[RecordSet]) -> Vec<Change> {
+        let present: Vec<&Arc<RecordSet>> =
+            self.addresses.iter().chain(self.markers.iter().map(|(set, _)| set)).collect();
+        let outdated = present.iter().filter(|set| !wanted.iter().any(|wanted| wanted.means(set)));
+        let missing = wanted.iter().filter(|wanted| !present.iter().any(|set| wanted.means(set)));
+        outdated.map(|set| Change::Delete(RecordSet::clone(set))).chain(missing.cloned().map(Change::Create)).collect()
+    }
+
+    pub fn tenure(&self, pass: &mut Pass<'_>, inventory: &Inventory) -> Step<Tenure> {
+        let foreign = self
+            .markers
+            .iter()
+            .find_map(|(_, signature)| if let Signature::Foreign(whose) = signature { Some(whose) } else { None });
+        let target = self.target.as_deref();
+        let listed = target.and_then(|id| inventory.endpoints.get(id));
+        if target.is_some_and(|id| is_or_was_ours(pass, inventory, id)) {
+            return Ok(if foreign.is_some() { Tenure::Borrowed } else { Tenure::Ours });
+        }
+        // Never fought over, whatever the marker says: the Go operator overwrites records and leaves markers alone.
+        if let Some(holder) = listed.filter(|other| other.state.is_live() && other.tags.by_operator()) {
+            return Ok(Tenure::Held(holder.clone()));
+        }
+        if let Some(whose) = foreign {
+            return Ok(Tenure::Foreign(whose.clone()));
+        }
+        if self.addresses.is_empty() {
+            return Ok(Tenure::Free);
+        }
+        if self.own_markers().next().is_some() && !self.addresses.iter().any(|set| set.has_routing_policy) {
+            if let (Some(id), None) = (target, listed) {
+                let noticed = pass.noticed(format!("{id} is not listed"));
+                pass.endpoints(Pace::Watchful.since(noticed))?;
+            }
+            return Ok(Tenure::Ours);
+        }
+        match (target, listed) {
+            (_, Some(dead)) if dead.tags.by_operator() => Ok(Tenure::Abandoned),
+            (Some(id), None) => self.tenure_of_unlisted(pass, id),
+            _ => Ok(Tenure::Foreign(self.describe())),
+        }
+    }
+
+    /// Another account's endpoint is invisible, not dead. So absence is proof only for one that we should see.
+    fn tenure_of_unlisted(&self, pass: &mut Pass<'_>, id: &str) -> Step<Tenure> {
+        let noticed = pass.noticed(format!("{id} is not listed"));
+        let was_seen = pass.input.stored.name_holder.as_ref().is_some_and(|holder| holder.vpc_endpoint_id == id);
+        let is_visible =
+            self.markers.iter().any(|(_, it)| matches!(it, Signature::Operator { is_in_our_scope: true, .. }));
+        pass.endpoints(Pace::Watchful.since(noticed))?;
+        if !was_seen && !is_visible {
+            return Ok(Tenure::Foreign(self.describe()));
+        }
+        let proof = if was_seen { noticed } else { after(noticed, READ_LAG) };
+        if !pass.has_come(proof) {
+            return Err(Problem::progressing(format!("The record leads to {id}; making sure that it is gone")));
+        }
+        pass.endpoints(Pace::Watchful.since(proof))?;
+        Ok(Tenure::Abandoned)
+    }
+
+    fn describe(&self) -> String {
+        let operator = self
+            .markers
+            .iter()
+            .find_map(|(_, it)| if let Signature::Operator { owner, .. } = it { Some(owner.as_str()) } else { None });
+        format!("{} ({})", operator.unwrap_or("someone who left no ownership marker"), listed(&self.addresses))
+    }
+}
+
+pub(super) fn is_or_was_ours(pass: &Pass<'_>, inventory: &Inventory, id: &str) -> bool {
+    let status = &pass.status;
+    let is_named = status.vpc_endpoint_id == id || status.managed.former_endpoints.iter().any(|former| former.id == id);
+    inventory.owns(id) || (is_named && inventory.endpoints.get(id).is_none_or(|listed| listed.state.is_going()))
+}
+
+/// One record can be the marker of two names, and Route53 refuses a batch that changes it twice.
+pub(super) fn distinct(changes: Vec<Change>) -> Vec<Change> {
+    let mut seen = std::collections::BTreeSet::new();
+    changes
+        .into_iter()
+        .filter(|change| seen.insert((matches!(change, Change::Create(_)), change.record().id().to_owned())))
+        .collect()
+}

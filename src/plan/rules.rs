@@ -1,0 +1,191 @@
+//! The group's rules: the spec's, and those that admit peers.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ipnet::IpNet;
+
+use super::converge::Site;
+use super::pass::Pass;
+use super::problem::{Problem, Step, reason};
+use super::wording::listed;
+use super::{Action, Purpose, group, peers, tagging};
+use crate::api::ledger::Aspect;
+use crate::api::valid::IpAddressType;
+use crate::model::tags::{self, TagMap};
+use crate::model::{Class, Direction, Group, Pace, Permission, Query, Rule, Source};
+
+const DIRECTIONS: [Direction; 2] = [Direction::Ingress, Direction::Egress];
+
+/// The spec's rules are in place.
+#[derive(Clone)]
+pub(super) struct Firewall {
+    /// Fails while peers are still being admitted.
+    pub admission: Step,
+}
+
+#[derive(Default)]
+struct OwnRules {
+    permissions: BTreeSet<Permission>,
+    /// Those that the Go operator would not have made: it used only the VPC's primary block.
+    on_secondary_blocks: BTreeSet<Permission>,
+}
+
+pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: &Group) -> Step<Firewall> {
+    let mut listing = pass.rules(Pace::Routine)?;
+    if listing.of_group(&group.id).next().is_none() && !pass.memory.noticed.contains_key(group::IS_NEW) {
+        let noticed = pass.noticed("the group has no rules");
+        listing = pass.rules(Pace::Routine.since(noticed))?;
+    }
+    let present: Vec<&Arc<Rule>> = listing.of_group(&group.id).collect();
+    let own = own_rules(pass, site)?;
+    let admissions = peers::admissions(pass, site, &own.permissions, &present);
+
+    let mut missing: Vec<&Permission> =
+        own.permissions.iter().filter(|wanted| present.iter().all(|rule| rule.permission != **wanted)).collect();
+    let is_for_peers =
+        |rule: &Rule| admissions.as_ref().map_or(rule.is_for_peer(), |admissions| admissions.keeps(rule));
+    let ours = present.iter().copied().filter(|rule| rule.tags.by_operator());
+    let (kept, mut stale): (Vec<_>, Vec<_>) =
+        ours.partition(|rule| own.permissions.contains(&rule.permission) || is_for_peers(rule));
+    let unwanted =
+        stale.iter().filter(|rule| !rule.is_for_peer()).map(|rule| format!("the extra rule {}", rule.permission));
+    let unmade =
+        missing.iter().filter(|rule| own.on_secondary_blocks.contains(rule)).map(|rule| format!("no rule {rule}"));
+    let difference = Some(listed(unwanted.chain(unmade))).filter(|text| !text.is_empty());
+    if pass.holds_back(Aspect::Rules, difference.map(|text| format!("the group has {text}"))) {
+        stale.retain(|rule| rule.is_for_peer());
+        missing.retain(|rule| !own.on_secondary_blocks.contains(rule));
+    }
+
+    let (added, is_full) = authorize(pass, site, group, Purpose::Own, &missing);
+    // New rules go in before old ones come out, unless there is no room for both.
+    if added.is_ok() || is_full {
+        revoke(pass, group, &stale);
+    }
+    added?;
+    relabel(pass, &kept, &own.permissions);
+    let admission = admissions.and_then(|admissions| {
+        authorize(pass, site, group, Purpose::Peers, &admissions.missing.iter().collect::<Vec<_>>()).0
+    });
+    pass.findings.degrade_on(admission.clone());
+
+    let attached = site.lineup.primary.iter().flat_map(|primary| &primary.group_ids);
+    if site.serving().is_ok() && listing.ingress(attached.chain([&group.id])).next().is_none() {
+        let message =
+            "spec.securityGroup.ingressRules: there is none, so nothing can connect; add a rule for the service's port";
+        pass.findings.block(Problem::stalled(reason::NO_INGRESS_RULES, message));
+    }
+    Ok(Firewall { admission })
+}
+
+fn own_rules(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<OwnRules> {
+    let firewall = &site.wanted.spec.firewall;
+    let mut own = OwnRules::default();
+    let mut defaults = None;
+    for (direction, rules) in DIRECTIONS.into_iter().zip([&firewall.ingress, &firewall.egress]) {
+        for rule in rules {
+            let permission = |source| Permission { direction, ports: rule.ports, source };
+            if let Some(block) = rule.cidr {
+                own.permissions.insert(permission(Source::Cidr(block)));
+                continue;
+            }
+            let sources = match &defaults {
+                Some(sources) => sources,
+                None => defaults.insert(default_sources(pass, site)?),
+            };
+            own.permissions.extend(sources.iter().cloned().map(permission));
+            own.on_secondary_blocks
+                .extend(sources.iter().skip(1).filter(|_| firewall.use_vpc_cidr).cloned().map(permission));
+        }
+    }
+    Ok(own)
+}
+
+/// The sources of a rule that names none.
+fn default_sources(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<Vec<Source>> {
+    let spec = &site.wanted.spec;
+    if spec.firewall.use_vpc_cidr {
+        let has_ipv6 = spec.ip_address_type.is_some_and(|family| family != IpAddressType::Ipv4);
+        let blocks = pass.vpc(&site.vpc_id)?.blocks.clone();
+        return Ok(blocks
+            .into_iter()
+            .filter(|block| has_ipv6 || matches!(block, IpNet::V4(_)))
+            .map(Source::Cidr)
+            .collect());
+    }
+    let configured = &pass.input.config.node_security_group_ids;
+    let groups = &site.inventory.groups;
+    let missing = configured.iter().find(|id| groups.get(id).is_none());
+    let mut found: Vec<&Arc<Group>> = configured.iter().filter_map(|id| groups.get(id)).collect();
+    if configured.is_empty() {
+        found = groups.of_nodes(&pass.subject.cluster_id);
+    }
+    if found.iter().any(|group| group.vpc_id == site.vpc_id) {
+        found.retain(|group| group.vpc_id == site.vpc_id);
+    }
+    if missing.is_none() && !found.is_empty() {
+        return Ok(found.into_iter().map(|group| Source::Group(group.id.clone())).collect());
+    }
+
+    let noticed = pass.noticed("no node groups");
+    pass.groups(pass.blocked_pace().since(noticed))?;
+    let cause = match missing {
+        Some(id) => format!("{id} of the config's nodeSecurityGroupIds does not exist"),
+        None => format!("no security group of cluster {}'s nodes was found", pass.subject.cluster_id),
+    };
+    let message = format!(
+        "spec.securityGroup: a rule has no source, since {cause}; set the rule's cidrIp, useVpcCidr, or the config's nodeSecurityGroupIds"
+    );
+    Err(Problem::stalled(reason::NO_RULE_SOURCE, message))
+}
+
+/// Also says whether AWS found the group full.
+fn authorize(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    group: &Group,
+    purpose: Purpose,
+    missing: &[&Permission],
+) -> (Step, bool) {
+    let (mut outcome, mut is_full) = (Ok(()), false);
+    for direction in DIRECTIONS {
+        let permissions: Vec<Permission> =
+            missing.iter().filter(|rule| rule.direction == direction).map(|&rule| rule.clone()).collect();
+        if !permissions.is_empty() {
+            let tags = tagging::for_new_rules(pass, site, purpose);
+            let action = Action::Authorize { group_id: group.id.clone(), direction, purpose, permissions, tags };
+            is_full |= pass.failed_with(&action) == Some(Class::Quota);
+            outcome = outcome.and(Err(pass.attempt(action)));
+        }
+    }
+    (outcome, is_full)
+}
+
+fn revoke(pass: &mut Pass<'_>, group: &Group, stale: &[&Arc<Rule>]) {
+    for direction in DIRECTIONS {
+        let rules: Vec<Arc<Rule>> =
+            stale.iter().filter(|rule| rule.permission.direction == direction).map(|&rule| rule.clone()).collect();
+        if rules.iter().any(|rule| rule.is_placeholder()) {
+            pass.watch(Query::Rules, Pace::Fast);
+        } else if !rules.is_empty() {
+            pass.attempt_aside(Action::Revoke { group_id: group.id.clone(), direction, rules });
+        }
+    }
+}
+
+/// A rule can pass between the spec and a peer. Other clusters copy only those that are the spec's.
+fn relabel(pass: &mut Pass<'_>, kept: &[&Arc<Rule>], own: &BTreeSet<Permission>) {
+    for is_for_peer in [true, false] {
+        let mislabelled = kept
+            .iter()
+            .filter(|rule| rule.is_for_peer() != is_for_peer && own.contains(&rule.permission) != is_for_peer);
+        let ids: Vec<String> = mislabelled.map(|rule| rule.id.clone()).collect();
+        if !ids.is_empty() && !pass.is_unsettled(Aspect::Rules) {
+            pass.attempt_aside(Action::Tag {
+                ids,
+                tags: TagMap::from([(tags::PEER.to_owned(), is_for_peer.to_string())]),
+            });
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The tags on endpoints, groups and rules.
+
+use std::collections::BTreeMap;
+
+use super::converge::Site;
+use super::pass::Pass;
+use super::{Action, Purpose};
+use crate::api::DnsPath;
+use crate::api::values::DnsName;
+use crate::model::tags::{self, TagMap};
+use crate::model::{Endpoint, Group, Pace, Tags};
+
+const MAX_TAG_VALUE: usize = 256;
+
+pub(super) fn tag(key: &str, value: impl ToString) -> (String, String) {
+    (key.to_owned(), value.to_string())
+}
+
+/// What the Go operator put on everything, with the given value for the cluster's key.
+pub(super) fn basic(pass: &Pass<'_>, cluster_value: &str) -> TagMap {
+    let cluster_key = tags::cluster_key(&pass.subject.cluster_id);
+    TagMap::from([
+        tag(tags::OPERATOR, tags::MANAGED),
+        tag(tags::RED_HAT_MANAGED, true),
+        tag(&cluster_key, cluster_value),
+    ])
+}
+
+/// What proves an endpoint or group to be this object's.
+pub(super) fn ownership(pass: &Pass<'_>) -> TagMap {
+    basic(pass, tags::OWNED).into_iter().chain([tag(tags::OBJECT, &pass.object_key)]).collect()
+}
+
+pub(super) fn announce_leaving(endpoint: &Endpoint) -> Action {
+    Action::Tag { ids: vec![endpoint.id.clone()], tags: TagMap::from([tag(tags::LEAVING, true)]) }
+}
+
+pub(super) fn for_new_group(pass: &mut Pass<'_>, site: &Site<'_>, name: &str) -> TagMap {
+    let tags = described(pass, site).into_iter().chain([tag(tags::NAME, name)]).collect();
+    to_write(pass, site, tags)
+}
+
+pub(super) fn for_new_rules(pass: &mut Pass<'_>, site: &Site<'_>, purpose: Purpose) -> TagMap {
+    let mut tags = site.wanted.tags.clone();
+    tags.extend(basic(pass, ""));
+    tags.extend((purpose == Purpose::Peers).then(|| tag(tags::PEER, true)));
+    to_write(pass, site, tags)
+}
+
+pub(super) fn for_new_endpoint(pass: &mut Pass<'_>, site: &Site<'_>, group: &Group) -> TagMap {
+    let mut tags = described(pass, site);
+    tags.extend([tag(tags::NAME, endpoint_name(pass, site, group))]);
+    tags.extend(advertisement(site.shared_names().unwrap_or_default()));
+    to_write(pass, site, tags)
+}
+
+/// The users' tags, and ours over them.
+fn described(pass: &Pass<'_>, site: &Site<'_>) -> TagMap {
+    let mut tags = site.wanted.tags.clone();
+    tags.extend(ownership(pass));
+    tags.extend([tag(tags::PRIVATE_DNS, pass.status.dns_path == Some(DnsPath::PrivateDns))]);
+    tags
+}
+
+fn endpoint_name(pass: &Pass<'_>, site: &Site<'_>, group: &Group) -> String {
+    let plain = pass.subject.plain_name("vpce");
+    let is_taken =
+        site.inventory.endpoints.named(&plain).any(|other| !other.state.is_going() && !site.inventory.owns(&other.id));
+    if is_taken || group.name != pass.subject.plain_name("sg") { pass.subject.hashed_name("vpce") } else { plain }
+}
+
+fn advertisement(names: &[DnsName]) -> TagMap {
+    let mut values: Vec<String> = Vec::new();
+    for name in names {
+        match values.last_mut().filter(|value| value.len() + 1 + name.as_str().len() <= MAX_TAG_VALUE) {
+            Some(value) => *value = format!("{value} {name}"),
+            None => values.push(name.to_string()),
+        }
+    }
+    let key = |index| if index == 0 { tags::NAMES.to_owned() } else { format!("{}-{}", tags::NAMES, index + 1) };
+    values.into_iter().enumerate().map(|(index, value)| (key(index), value)).collect()
+}
+
+/// Enters the users' keys among these in the ledger: only tags that we wrote are ever removed.
+pub(super) fn to_write(pass: &mut Pass<'_>, site: &Site<'_>, tags: TagMap) -> TagMap {
+    let recorded = &mut pass.ledger().tag_keys;
+    recorded.extend(tags.keys().filter(|key| site.wanted.tags.contains_key(*key)).cloned());
+    recorded.sort();
+    recorded.dedup();
+    tags
+}
+
+/// The keys that we wrote and that are no longer wanted, of those on a resource.
+pub(super) fn dropped_keys(pass: &mut Pass<'_>, site: &Site<'_>, present: &Tags) -> Vec<String> {
+    let recorded = pass.status.managed.tag_keys.iter();
+    let dropped: Vec<String> =
+        recorded.filter(|key| !site.wanted.tags.contains_key(*key) && present.get(key).is_some()).cloned().collect();
+    pass.has_dropped_tags |= !dropped.is_empty();
+    dropped
+}
+
+pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Group>) {
+    let Some(group) = group.filter(|_| !pass.is_shared) else { return };
+    if let Some(primary) = &site.lineup.primary {
+        let wanted = for_primary(pass, site, primary, group);
+        retag(pass, site, [(&primary.id, &primary.tags)], &wanted);
+    }
+    let wanted = described(pass, site).into_iter().chain([tag(tags::NAME, &group.name)]).collect();
+    retag(pass, site, [(&group.id, &group.tags)], &wanted);
+
+    let Ok(rules) = pass.rules(Pace::Routine) else { return };
+    let ours = rules.of_group(&group.id).filter(|rule| rule.tags.by_operator() && !rule.is_placeholder());
+    retag(pass, site, ours.map(|rule| (&rule.id, &rule.tags)), &site.wanted.tags);
+    if !pass.has_dropped_tags && !pass.loading {
+        pass.ledger().tag_keys.retain(|key| site.wanted.tags.contains_key(key));
+    }
+}
+
+fn for_primary(pass: &Pass<'_>, site: &Site<'_>, primary: &Endpoint, group: &Group) -> TagMap {
+    let mut wanted = described(pass, site);
+    if primary.tags.get(tags::NAME).is_none() {
+        wanted.extend([tag(tags::NAME, endpoint_name(pass, site, group))]);
+    }
+    let names = if pass.status.dns_path == Some(DnsPath::PrivateDns) { Some(&[][..]) } else { site.shared_names() };
+    if let Some(names) = names {
+        // Emptied rather than deleted: existing installations may not delete tags.
+        wanted.extend(primary.tags.iter().filter(|(key, _)| key.starts_with(tags::NAMES)).map(|(key, _)| tag(key, "")));
+        wanted.extend(advertisement(names));
+    }
+    if primary.is_leaving() {
+        wanted.extend([tag(tags::LEAVING, false)]);
+    }
+    // So that differences stay held back even if status is lost.
+    if pass.findings.holds_differences() {
+        wanted.extend([tag(tags::INHERITED, true)]);
+    } else if primary.tags.is_true(tags::INHERITED) && pass.status.managed.inherited.is_none() {
+        wanted.extend([tag(tags::INHERITED, false)]);
+    }
+    wanted
+}
+
+/// Resources of one type that need the same change share a call.
+fn retag<'a>(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    resources: impl IntoIterator<Item = (&'a String, &'a Tags)>,
+    wanted: &TagMap,
+) {
+    let mut additions: BTreeMap<TagMap, Vec<String>> = BTreeMap::new();
+    let mut removals: BTreeMap<Vec<String>, Vec<String>> = BTreeMap::new();
+    for (id, present) in resources {
+        additions.entry(present.lacking(wanted)).or_default().push(id.clone());
+        removals.entry(dropped_keys(pass, site, present)).or_default().push(id.clone());
+    }
+    for (keys, ids) in removals.into_iter().filter(|(keys, _)| !keys.is_empty()) {
+        pass.attempt_aside(Action::Untag { ids, keys });
+    }
+    for (tags, ids) in additions.into_iter().filter(|(tags, _)| !tags.is_empty()) {
+        let tags = to_write(pass, site, tags);
+        pass.attempt_aside(Action::Tag { ids, tags });
+    }
+}
