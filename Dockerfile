@@ -8,7 +8,7 @@ COPY . .
 RUN mkdir /skeleton \
     && echo 'fn main() {}' > /tmp/empty.rs \
     && find . -name 'Cargo.*' -exec cp --parents --target-directory=/skeleton {} + \
-    && find . -regextype posix-extended -regex '.*/(main|lib|(tests|benches|examples|bin)/[^/]+)\.rs' \
+    && find . -regextype posix-extended -regex '.*/(main|lib)\.rs|\./(tests|benches)/[^/]+\.rs' \
         -exec install -D /tmp/empty.rs /skeleton/{} \;
 
 FROM toolchain AS build
