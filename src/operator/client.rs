@@ -53,7 +53,7 @@ impl Connection {
     }
 }
 
-/// kube uses the process's default provider.
+/// kube uses the process's default provider. The SDK uses rustls's AWS-LC one, which the feature makes the same.
 #[cfg(feature = "fips")]
 fn use_fips_module() -> anyhow::Result<()> {
     let provider = rustls::crypto::default_fips_provider();

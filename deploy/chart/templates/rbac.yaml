@@ -30,10 +30,6 @@ rules:
   - apiGroups: [avo.openshift.io]
     resources: [vpcendpoints/status, vpcendpointtemplates/status, vpcendpointacceptances/status]
     verbs: [patch]
-  # OpenShift asks this of whoever makes a VpcEndpoint the owner of a Service.
-  - apiGroups: [avo.openshift.io]
-    resources: [vpcendpoints/finalizers]
-    verbs: [update]
   - apiGroups: [""]
     resources: [services]
     verbs: [get, list, watch, create, patch, delete]

@@ -509,6 +509,237 @@ spec:
               infraId:
                 description: The cluster id in the names and tags of the AWS resources.
                 type: string
+              managed:
+                description: The operator's own notes, which cleanup depends on. Monitoring should read the conditions instead.
+                properties:
+                  accountId:
+                    description: The AWS account that holds the resources.
+                    type: string
+                  additionalGroupIds:
+                    description: Groups that were attached for `securityGroup.additionalIds`.
+                    items:
+                      type: string
+                    type: array
+                  associations:
+                    description: The entries of `associatedVpcs` in use, or not yet undone.
+                    items:
+                      properties:
+                        authorized:
+                          description: The authorization for it may still exist.
+                          type: boolean
+                        made:
+                          description: The operator made the association, and so may undo it.
+                          type: boolean
+                        region:
+                          default: ''
+                          description: The VPC's region.
+                          type: string
+                        secret:
+                          default: {}
+                          description: The Secret with the credentials of the VPC's owner.
+                          properties:
+                            name:
+                              description: The Secret's name.
+                              type: string
+                            namespace:
+                              description: The Secret's namespace. Defaults to this object's.
+                              type: string
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        vpcId:
+                          default: ''
+                          description: The VPC.
+                          type: string
+                        zoneId:
+                          default: ''
+                          description: The zone.
+                          type: string
+                      type: object
+                    type: array
+                  credentials:
+                    description: The credentials that last reached that account, for cleanup after the spec has named others.
+                    properties:
+                      roleArn:
+                        description: The role of `assumeRoleArn`.
+                        type: string
+                      roleIgnored:
+                        description: The Go operator made the resources without assuming the role, so they are reached without it.
+                        type: boolean
+                      secret:
+                        description: The Secret of `awsCredentialOverrideRef`.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            type: string
+                          namespace:
+                            description: The Secret's namespace. Defaults to this object's.
+                            type: string
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    type: object
+                  formerEndpoints:
+                    description: Endpoints that were replaced, until they are gone.
+                    items:
+                      properties:
+                        drain:
+                          description: The wait before it is deleted.
+                          properties:
+                            seconds:
+                              default: 0
+                              description: The TTL of the record that led to it.
+                              format: int64
+                              type: integer
+                            until:
+                              description: The end of the wait, once the record has moved.
+                              format: date-time
+                              type: string
+                          type: object
+                        id:
+                          default: ''
+                          description: The endpoint's id.
+                          type: string
+                      type: object
+                    type: array
+                  inherited:
+                    description: Present while differences that came with the resources wait for the next spec edit.
+                    properties:
+                      generation:
+                        default: 0
+                        description: The generation of the spec at the takeover.
+                        format: int64
+                        type: integer
+                      recordName:
+                        description: The record that status named then.
+                        type: string
+                      serviceName:
+                        default: ''
+                        description: The service that the spec named then.
+                        type: string
+                      unsettled:
+                        default: []
+                        description: What has not yet been seen to agree with the spec.
+                        items:
+                          description: A way in which inherited resources can differ from the spec.
+                          enum:
+                          - Service
+                          - Vpc
+                          - Subnets
+                          - Groups
+                          - Rules
+                          - Zone
+                          - Hostname
+                          - Record
+                          type: string
+                        type: array
+                    type: object
+                  objectUid:
+                    description: The object that these notes were made for. A restored copy has another.
+                    type: string
+                  options:
+                    description: Endpoint options that the spec set, and that return to their defaults when it drops them.
+                    items:
+                      type: string
+                    type: array
+                  pathDecided:
+                    description: '`dnsPath` no longer follows the two `enablePrivateDns` switches.'
+                    type: boolean
+                  records:
+                    description: Names in use, or not yet cleaned up.
+                    items:
+                      properties:
+                        drain:
+                          description: The wait after it was handed to another cluster.
+                          properties:
+                            seconds:
+                              default: 0
+                              description: The TTL of the record that led to it.
+                              format: int64
+                              type: integer
+                            until:
+                              description: The end of the wait, once the record has moved.
+                              format: date-time
+                              type: string
+                          type: object
+                        keep:
+                          description: 'It was written under `policy: upsert-only`, and is never deleted.'
+                          type: boolean
+                        name:
+                          default: ''
+                          description: The full name.
+                          type: string
+                        zoneId:
+                          default: ''
+                          description: The zone that it is in.
+                          type: string
+                      type: object
+                    type: array
+                  replacement:
+                    description: The wait before a rejected, failed or expired endpoint is replaced.
+                    properties:
+                      attempts:
+                        default: 0
+                        description: How many in a row have.
+                        format: int32
+                        type: integer
+                      generation:
+                        default: 0
+                        description: The generation of the spec at the time. An edit ends the wait.
+                        format: int64
+                        type: integer
+                      notBefore:
+                        description: When the next is created.
+                        format: date-time
+                        type: string
+                      state:
+                        default: ''
+                        description: How it ended.
+                        type: string
+                      vpcEndpointId:
+                        default: ''
+                        description: The last endpoint that ended this way.
+                        type: string
+                    type: object
+                  tagKeys:
+                    description: Keys of users' tags that the operator set, and so may remove.
+                    items:
+                      type: string
+                    type: array
+                  tokenSalt:
+                    description: Part of every idempotency token. It changes when a token turns out to be spent.
+                    format: int64
+                    type: integer
+                  vpcSelector:
+                    description: The `vpc.ids` or `vpc.tags` that the VPC was chosen by.
+                    type: string
+                  zones:
+                    description: Zones in use, or not yet cleaned up.
+                    items:
+                      properties:
+                        id:
+                          description: The zone's id, once it is known.
+                          type: string
+                        name:
+                          description: The zone's name, while it is being created.
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              nameHolder:
+                description: 'The endpoint that the main name leads to: this one, or another cluster''s while this one is on standby.'
+                properties:
+                  clusterId:
+                    description: The cluster that it belongs to.
+                    type: string
+                  vpcEndpointId:
+                    default: ''
+                    description: The endpoint's id.
+                    type: string
+                type: object
+              networkInterfaceIds:
+                description: The endpoint's network interfaces.
+                items:
+                  type: string
+                type: array
               observedGeneration:
                 default: -1
                 description: The generation of the spec that this status describes, or -1 before the operator has seen the object.
@@ -526,6 +757,11 @@ spec:
               status:
                 description: The endpoint's state in AWS's own words, such as `pendingAcceptance` or `available`.
                 type: string
+              subnetIds:
+                description: The endpoint's subnets.
+                items:
+                  type: string
+                type: array
               vpcEndpointId:
                 description: The endpoint's id.
                 type: string
