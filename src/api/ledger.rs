@@ -181,9 +181,10 @@ pub enum Aspect {
     Zone,
     Hostname,
     Record,
+    Services,
 }
 
 impl Aspect {
     pub const ENDPOINT: [Self; 5] = [Self::Service, Self::Vpc, Self::Subnets, Self::Groups, Self::Rules];
-    pub const ROUTE53: [Self; 3] = [Self::Zone, Self::Hostname, Self::Record];
+    pub const ROUTE53: [Self; 4] = [Self::Zone, Self::Hostname, Self::Record, Self::Services];
 }

@@ -1,5 +1,7 @@
 //! Endpoint policies, compared by meaning rather than by text.
 
+use std::cell::RefCell;
+
 use serde_json::{Map, Value, json};
 
 use super::table::key;
@@ -17,10 +19,20 @@ impl Policy {
     }
 
     pub fn parse(text: &str) -> Self {
-        if text.trim().is_empty() {
-            return Self::default();
+        thread_local! {
+            /// Nearly every endpoint of a listing has the same text.
+            static LAST: RefCell<(String, Policy)> = RefCell::default();
         }
-        serde_json::from_str(text).map_or_else(|_| Self(Some(key(text))), |document| Self::of(Some(&document)))
+        LAST.with_borrow_mut(|(last_text, policy)| {
+            if last_text != text {
+                text.clone_into(last_text);
+                *policy = match serde_json::from_str(text) {
+                    Ok(document) => Self::of(Some(&document)),
+                    Err(_) => Self((!text.trim().is_empty()).then(|| key(text))),
+                };
+            }
+            *policy
+        })
     }
 }
 

@@ -103,6 +103,16 @@ pub enum Receipt {
     Rules(Vec<Rule>),
 }
 
+impl Receipt {
+    pub fn id(&self) -> Option<&str> {
+        match self {
+            Self::Id(id) => id.rsplit('/').next(),
+            Self::Endpoint(endpoint) => Some(&endpoint.id),
+            Self::Nothing | Self::Rules(_) => None,
+        }
+    }
+}
+
 impl Action {
     /// Names the intent, so that a failure is found again when the same thing is planned next.
     pub fn key(&self) -> String {

@@ -82,6 +82,9 @@ pub(super) fn run(pass: &mut Pass<'_>, wanted: &Wanted) -> Step {
 /// Decides what exists and where things go, and refuses what cannot work before anything is created.
 fn survey<'a>(pass: &mut Pass<'_>, wanted: &'a Wanted, inventory: &'a Inventory) -> Step<Site<'a>> {
     let is_go_status = inventory::left_by_go_operator(&pass.status);
+    if pass.status.managed.account_id.is_empty() && pass.status.hosted_zone_id.is_empty() {
+        route53::recover_zones(pass, inventory, None)?;
+    }
     inheritance::open(pass, wanted, inventory);
     adoption::adopt(pass, wanted, inventory)?;
     let lineup = Lineup::choose(pass, wanted, inventory)?;

@@ -63,6 +63,12 @@ impl Inventory {
         self.own_endpoints.iter().any(|own| own.id == endpoint_id)
     }
 
+    /// Where its resources are, if it has any.
+    pub fn vpc_id(&self) -> Option<&String> {
+        let of_endpoints = self.live().chain(&self.own_endpoints).map(|own| &own.vpc_id);
+        of_endpoints.chain(self.own_groups.iter().map(|own| &own.vpc_id)).next()
+    }
+
     pub fn live(&self) -> impl Iterator<Item = &Arc<Endpoint>> {
         self.own_endpoints.iter().filter(|own| own.state.is_live())
     }

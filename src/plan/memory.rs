@@ -56,7 +56,7 @@ impl Memory {
 
     /// `jitter` is between 0 and 1.
     pub fn note_failure(&mut self, action: &Action, failure: Failure, now: Timestamp, jitter: f64) {
-        if failure.class == Class::Unavailable && action.creates() {
+        if failure.class == Class::Unavailable && action.needs_ledger() {
             self.doubt_until = Some(after(now, READ_LAG));
         }
         self.failures.retain(|_, setback| now.duration_since(setback.at) < FAILURE_LIFE);

@@ -30,6 +30,7 @@ mod retirement;
 mod route53;
 mod rules;
 mod services;
+mod standby;
 mod subnets;
 mod tagging;
 mod teardown;

@@ -1,6 +1,6 @@
-//! Other clusters that resolve our name: admitting them, and knowing whether they admit us.
+//! Admitting the other clusters that resolve our name.
 //!
-//! A standby admits its peers too, so that the name can be handed to it at any moment without shutting anyone out.
+//! A Route53 standby admits the other standbys too, so that the record can be handed to it without shutting them out.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,16 +11,14 @@ use super::converge::Site;
 use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
 use super::reach::Reach;
-use super::report::{Good, condition};
-use super::wording::listed;
-use crate::api::endpoint_status::NameHolder;
+use super::route53;
+use crate::api::DnsPath;
 use crate::api::values::DnsName;
-use crate::api::{DnsPath, conditions};
 use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State};
 
 const RULES_PER_DIRECTION: usize = 60;
 /// For this long, the rules of a cluster that should be about to write some are read at the fast pace.
-const EXPECTATION: SignedDuration = SignedDuration::from_mins(2);
+pub(super) const EXPECTATION: SignedDuration = SignedDuration::from_mins(2);
 pub(super) const CURES: &str =
     "grant ec2:RevokeSecurityGroupIngress to the operator that must add the rule, or set securityGroup.useVpcCidr";
 
@@ -47,19 +45,23 @@ fn neighbours<'a>(pass: &Pass<'_>, site: &'a Site<'_>) -> Vec<&'a Arc<Endpoint>>
     let names: BTreeSet<DnsName> = in_use.chain(site.shared_names().unwrap_or_default().iter().cloned()).collect();
     let mut found: Vec<&Arc<Endpoint>> = names.iter().flat_map(|name| endpoints.advertising(vpc_id, name)).collect();
 
-    if site.path == DnsPath::PrivateDns || site.is_migrating || site.inventory.live().any(|own| own.private_dns) {
-        for service in &services {
-            let mut holders = endpoints.with_private_dns(vpc_id, service);
-            let is_held_by_another = holders.any(|holder| holder.state.is_live() && !site.inventory.owns(&holder.id));
-            // The Go operator's endpoints matter only to whoever holds the name, or is about to.
-            found.extend(
-                endpoints.for_service(vpc_id, service).filter(|other| other.cooperates() || !is_held_by_another),
-            );
-        }
+    if wants_private_name(site) {
+        found.extend(services.iter().flat_map(|service| endpoints.for_service(vpc_id, service)));
     }
     found.retain(|other| matches!(other.state, State::Pending | State::Available) && other.tags.by_operator());
     found.retain(|other| services.contains(&other.service) && !site.inventory.owns(&other.id));
     found.into_iter().map(|other| (&other.id, other)).collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+fn wants_private_name(site: &Site<'_>) -> bool {
+    site.path == DnsPath::PrivateDns || site.is_migrating || site.inventory.live().any(|own| own.private_dns)
+}
+
+/// Whether a name can lead the peer's cluster here, now or with no warning. A holder never comes to its standby.
+fn may_come_here(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Step<bool> {
+    let mut holders = site.inventory.endpoints.with_private_dns(&site.vpc_id, &peer.service);
+    let is_held_by_another = holders.any(|holder| holder.state.is_live() && !site.inventory.owns(&holder.id));
+    Ok((wants_private_name(site) && !is_held_by_another) || route53::is_guest(pass, site, peer)?)
 }
 
 /// Copies the sources of each peer's own rules, on the ports that both allow.
@@ -83,11 +85,14 @@ pub(super) fn admissions(
         if peer.state == State::Pending && pass.is_recent(peer.created, EXPECTATION) {
             pass.watch(Query::Endpoints, Pace::Fast);
         }
+        let is_guest = can_host && peer.serves() && may_come_here(pass, site, peer)?;
         if peer.policy != policy {
-            not_admitted(pass, peer, "the endpoint policies differ; give both the same policyDocument");
+            if is_guest {
+                not_admitted(pass, peer, "the endpoint policies differ; give both the same policyDocument");
+            }
             continue;
         }
-        if peer.serves() && !reach.knows(peer) {
+        if is_guest && !reach.knows(peer) {
             admissions.is_partial = true;
             let noticed = pass.noticed(format!("no rules of {}", peer.id));
             pass.rules(if pass.is_recent(noticed, EXPECTATION) { Pace::Fast } else { Pace::Routine }.since(noticed))?;
@@ -98,12 +103,12 @@ pub(super) fn admissions(
                 .filter_map(|rule| Some(Permission { ports: rule.ports.intersection(client.ports)?, ..client.clone() }))
         });
         let mut needed: BTreeSet<Permission> = narrowed.filter(|rule| !reach.is_granted(rule, peer, &own)).collect();
-        // A pending endpoint may be one that served before our restart: it keeps its rules, and gets no new ones.
+        // Rules stay for as long as the peer does, even one that looks pending because we restarted.
         admissions.justified.extend(needed.iter().cloned());
         needed.retain(|needed| {
             present.iter().all(|rule| rule.permission != *needed) && !admissions.missing.contains(needed)
         });
-        if can_host && peer.serves() && may_add(pass, peer, &needed, present, admissions.missing.len())? {
+        if is_guest && may_add(pass, peer, &needed, present, admissions.missing.len())? {
             admissions.missing.append(&mut needed);
         }
     }
@@ -137,56 +142,6 @@ fn may_add(
 }
 
 fn not_admitted(pass: &mut Pass<'_>, peer: &Endpoint, why: &str) {
-    if peer.serves() {
-        pass.findings.degrade(Problem::stalled(
-            reason::PEER_NOT_ADMITTED,
-            format!("{} is not admitted: {why}", peer.describe()),
-        ));
-    }
-}
-
-pub(super) fn holder_of(endpoint: &Endpoint) -> NameHolder {
-    NameHolder {
-        vpc_endpoint_id: endpoint.id.clone(),
-        cluster_id: endpoint.tags.cluster().unwrap_or_default().to_owned(),
-    }
-}
-
-/// The verdict on a name that leads to a peer. `answers` says whether that peer is known to be working.
-pub(super) fn stand_by(
-    pass: &mut Pass<'_>,
-    site: &Site<'_>,
-    name: &str,
-    holder: &Endpoint,
-    answers: bool,
-) -> Step<Good> {
-    pass.watch(Query::Endpoints, Pace::Fast);
-    let primary = site.serving()?;
-    let held = format!("{name} is held by {}", holder.describe());
-    let stored = pass.input.stored;
-    let did_answer =
-        stored.name_holder == Some(holder_of(holder)) && conditions::is_true(&stored.conditions, condition::READY);
-    if !(answers || (holder.state == State::Pending && did_answer)) {
-        return Err(Problem::waiting(reason::PEER_UNREACHABLE, format!("{held}, which is not serving yet")));
-    }
-    let shut_out = Reach::read(pass, site)?.shut_out(holder, primary);
-    if shut_out.is_empty() {
-        return Ok(Good(
-            reason::STANDBY,
-            format!("{held}, which admits this cluster; this endpoint takes over when it goes"),
-        ));
-    }
-    let noticed = pass.noticed(format!("shut out by {}", holder.id));
-    pass.rules(if pass.is_recent(noticed, EXPECTATION) { Pace::Fast } else { Pace::Watchful }.since(noticed))?;
-    let cure = match (holder.cooperates(), holder.policy == primary.policy) {
-        (false, _) => {
-            "it runs an operator that admits no one, so set securityGroup.useVpcCidr on its object".to_owned()
-        }
-        (true, false) => "the endpoint policies differ, so give both the same policyDocument".to_owned(),
-        (true, true) => format!("if this lasts, check its admitPeers and ports, and {CURES}"),
-    };
-    Err(Problem::waiting(
-        reason::PEER_UNREACHABLE,
-        format!("{held}, which does not allow {}; {cure}", listed(shut_out)),
-    ))
+    let message = format!("{} is not admitted: {why}", peer.describe());
+    pass.findings.degrade(Problem::stalled(reason::PEER_NOT_ADMITTED, message));
 }

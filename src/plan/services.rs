@@ -1,6 +1,7 @@
 //! The Kubernetes Services that an object owns. Anyone else's is never edited.
 
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use super::Action;
 use super::pass::Pass;
@@ -8,6 +9,7 @@ use super::problem::{Problem, Step, reason};
 use super::report::{Good, condition};
 use super::wording::listed;
 use crate::api::conditions;
+use crate::api::ledger::Aspect;
 use crate::model::{KubeService, ServiceShape};
 
 /// Makes these the object's only Services.
@@ -15,7 +17,7 @@ pub(super) fn converge(pass: &mut Pass<'_>, wanted: Vec<(String, ServiceShape)>)
     let names: Vec<String> = wanted.iter().map(|(name, _)| name.clone()).collect();
     let outcomes: Vec<Step> = wanted.into_iter().map(|(name, shape)| ensure(pass, name, shape)).collect();
     outcomes.into_iter().collect::<Step>()?;
-    let removed = remove_except(pass, &names);
+    let removed = retire_except(pass, &names);
     pass.findings.degrade_on(removed);
 
     let stored = conditions::find(&pass.input.stored.conditions, condition::SERVICE);
@@ -56,8 +58,19 @@ fn ensure(pass: &mut Pass<'_>, name: String, shape: ServiceShape) -> Step {
     }))
 }
 
+/// As [`remove_except`], but the Go operator left a Service behind whenever its name was edited, and pods may use it.
+pub(super) fn retire_except(pass: &mut Pass<'_>, kept: &[String]) -> Step {
+    let left = listed(unwanted(pass, kept).iter().map(|service| &service.name));
+    let difference = (!left.is_empty()).then(|| format!("the Service {left} is no longer in the spec"));
+    if pass.holds_back(Aspect::Services, difference) { Ok(()) } else { remove_except(pass, kept) }
+}
+
 pub(super) fn remove_except(pass: &mut Pass<'_>, kept: &[String]) -> Step {
-    let unwanted = pass.input.cluster.owned_services().into_iter().filter(|service| !kept.contains(&service.name));
-    let problems: Vec<Problem> = unwanted.map(|service| pass.attempt(Action::DeleteService(service))).collect();
+    let deletions = unwanted(pass, kept).into_iter().map(Action::DeleteService);
+    let problems: Vec<Problem> = deletions.map(|deletion| pass.attempt(deletion)).collect();
     problems.into_iter().next().map_or(Ok(()), Err)
+}
+
+fn unwanted(pass: &Pass<'_>, kept: &[String]) -> Vec<Arc<KubeService>> {
+    pass.input.cluster.owned_services().into_iter().filter(|service| !kept.contains(&service.name)).collect()
 }

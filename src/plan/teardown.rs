@@ -59,18 +59,17 @@ fn recover_ledger(pass: &mut Pass<'_>, inventory: &Inventory, removal: &Removal)
     let named =
         inventory.own_endpoints.iter().max_by_key(|own| (own.id == pass.status.vpc_endpoint_id, own.state.is_live()));
     if let Some(endpoint) = named {
-        pass.status.vpc_id.clone_from(&endpoint.vpc_id);
         pass.status.vpc_endpoint_service_name.clone_from(&endpoint.service);
         pass.status.status = endpoint.state.as_str().to_owned();
-    } else if let Some(group) = inventory.own_groups.first() {
-        pass.status.vpc_id.clone_from(&group.vpc_id);
     }
+    inventory.vpc_id().inspect(|vpc_id| pass.status.vpc_id.clone_from(vpc_id));
     let mut resources =
         inventory.own_endpoints.iter().map(|own| &own.tags).chain(inventory.own_groups.iter().map(|own| &own.tags));
     let is_private = resources.any(|tags| tags.is_true(tags::PRIVATE_DNS));
     let was_lost = pass.status.managed.account_id.is_empty() && pass.status.hosted_zone_id.is_empty();
     if was_lost && !is_private && !pass.status.vpc_id.is_empty() && !inventory::left_by_go_operator(&pass.status) {
-        route53::recover_zones(pass, inventory, removal)?;
+        route53::recover_zones(pass, inventory, removal.domain.as_ref())?;
+        removal.zone_id.iter().for_each(|id| route53::enter_zone(pass, id));
     }
     inheritance::enter_what_status_names(pass);
     inheritance::enter_whereabouts(pass);
@@ -132,10 +131,7 @@ fn retain(pass: &mut Pass<'_>, endpoints: &[&Arc<Endpoint>], group_ids: &[&Strin
     let staying = endpoints.iter().filter(|own| !own.state.is_going()).map(|own| &own.id);
     let mut ids = staying.chain(group_ids.iter().copied());
     match ids.next() {
-        Some(id) => {
-            pass.noticed(SAW_GROUP);
-            Err(pass.attempt(Action::Tag { ids: vec![id.clone()], tags }))
-        }
+        Some(id) => Err(pass.attempt(Action::Tag { ids: vec![id.clone()], tags })),
         None => rule_out_unlisted(pass),
     }
 }

@@ -22,9 +22,16 @@ impl Driver {
         self.ctx.events.warning(object.object_ref(&()), reason, message);
     }
 
-    pub(super) fn announce_action(&self, object: &VpcEndpoint, action: &Action, result: &Result<(), Failure>) {
-        let Err(failure) = result else {
-            return self.normal(object, action.event_reason(), &format!("Done: {action}"));
+    pub(super) fn announce_action(
+        &self,
+        object: &VpcEndpoint,
+        action: &Action,
+        result: &Result<Option<String>, Failure>,
+    ) {
+        let failure = match result {
+            Ok(None) => return self.normal(object, action.event_reason(), &format!("Done: {action}")),
+            Ok(Some(id)) => return self.normal(object, action.event_reason(), &format!("Done, as {id}: {action}")),
+            Err(failure) => failure,
         };
         let problem = Problem::from(failure);
         let message = format!("Could not {action}. {}", problem.message);

@@ -264,7 +264,7 @@ impl EndpointWorker {
             };
             self.driver.announce_action(object, action, &result);
             match result {
-                Ok(()) => self.memory.note_success(action),
+                Ok(_) => self.memory.note_success(action),
                 Err(failure) => {
                     action
                         .put_in_doubt_by(failure.class)
@@ -277,18 +277,20 @@ impl EndpointWorker {
         }
     }
 
-    async fn perform(&self, resolved: &Resolved, lane: Lane, action: &Action) -> Result<(), Failure> {
+    /// Returns the id of what it created.
+    async fn perform(&self, resolved: &Resolved, lane: Lane, action: &Action) -> Result<Option<String>, Failure> {
         let world = &self.driver.world;
         if !world.environment.may_write() {
             return Err(Failure::new(Class::Queued, "a write", "this replica does not lead"));
         }
         if !action.is_in_aws() {
-            return world.services.apply(&self.key.0, action).await;
+            return world.services.apply(&self.key.0, action).await.map(|()| None);
         }
         let vpc_owner = world.vpc_owner(&self.key.0, action).await?;
         let receipt = resolved.account.apply(action, lane, vpc_owner.as_ref()).await?;
+        let id = receipt.id().map(String::from);
         action.effect(receipt, clock::now()).inspect(|effect| resolved.account.record(effect));
-        Ok(())
+        Ok(id)
     }
 
     fn back_off(&mut self) -> Timestamp {

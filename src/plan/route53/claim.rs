@@ -13,7 +13,7 @@ use crate::plan::private_dns::{self, Shadow};
 use crate::plan::problem::{Problem, Step, reason};
 use crate::plan::report::Good;
 use crate::plan::wording::listed;
-use crate::plan::{Action, Purpose, peers};
+use crate::plan::{Action, Purpose, standby};
 
 struct Claim<'a> {
     site: &'a Site<'a>,
@@ -56,6 +56,18 @@ pub(super) fn all(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publicatio
     good.into_iter().next().unwrap_or_else(|| Err(waiting_for_endpoint()))
 }
 
+/// Whether a peer wants a name of ours that it does not hold itself.
+pub(in crate::plan) fn is_guest(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Step<bool> {
+    let Some(publication) = &site.publication else { return Ok(false) };
+    let publication = publication.as_ref().map_err(Clone::clone)?;
+    let Some(zone_id) = publication.zone.id() else { return Ok(false) };
+    let records = pass.records(zone_id, Pace::Routine)?.unwrap_or_default();
+    let is_holder =
+        |name: &DnsName| records.at(name).any(|set| marker::endpoint_behind(set).as_ref() == Some(&peer.id));
+    let mut wanted = peer.tags.advertised_names().map(DnsName::from_aws);
+    Ok(wanted.any(|name| publication.shared_names.contains(&name) && !is_holder(&name)))
+}
+
 impl Claim<'_> {
     fn settle(&mut self, pass: &mut Pass<'_>, name: &DnsName, is_main: bool) -> Step<Outcome> {
         self.enter(pass, name);
@@ -92,7 +104,7 @@ impl Claim<'_> {
 
     fn holder(&self, tenure: &Tenure, here: &Occupancy) -> Option<NameHolder> {
         let listed = self.site.inventory.endpoints.get(here.target.as_ref()?)?;
-        matches!(tenure, Tenure::Ours | Tenure::Borrowed | Tenure::Held(_)).then(|| peers::holder_of(listed))
+        matches!(tenure, Tenure::Ours | Tenure::Borrowed | Tenure::Held(_)).then(|| standby::holder_of(listed))
     }
 
     fn conflict(&self, pass: &Pass<'_>, name: &DnsName, whose: &str) -> Problem {
@@ -120,7 +132,7 @@ impl Claim<'_> {
                 &format!("{} (to {} in {})", holder.describe(), holder.service, holder.vpc_id),
             ));
         }
-        peers::stand_by(pass, self.site, name.as_str(), holder, holder.serves())
+        standby::stand_by(pass, self.site, name.as_str(), holder, holder.serves())
     }
 
     fn write(&mut self, pass: &mut Pass<'_>, name: &DnsName, here: &Occupancy) -> Step<Outcome> {
@@ -194,9 +206,9 @@ impl Claim<'_> {
             }
             Shadow::Answers if !site.inventory.owns(&holder.id) => {
                 // A holder that has just turned private DNS on is pending, and was serving before.
-                let verdict = peers::stand_by(pass, site, name.as_str(), holder, holder.serves());
+                let verdict = standby::stand_by(pass, site, name.as_str(), holder, holder.serves());
                 if is_main {
-                    pass.status.name_holder = Some(peers::holder_of(holder));
+                    pass.status.name_holder = Some(standby::holder_of(holder));
                 }
                 Some(verdict)
             }

@@ -10,7 +10,7 @@ use crate::model::{Change, Pace, RecordSet, Records, Tags, Zone, ZoneOwner};
 use crate::plan::inventory::Inventory;
 use crate::plan::pass::Pass;
 use crate::plan::problem::Step;
-use crate::plan::{Action, Purpose, Removal, tagging};
+use crate::plan::{Action, Purpose, tagging};
 
 /// Leaves every zone in the ledger but `kept`'s. Its names must have been released.
 pub(in crate::plan) fn release_zones(pass: &mut Pass<'_>, inventory: &Inventory, kept: Option<&Publication>) -> Step {
@@ -70,6 +70,7 @@ fn leave(pass: &mut Pass<'_>, inventory: &Inventory, used: &UsedZone) -> Step {
     if contents(&records, &zone).next().is_some() {
         return untag(pass, &zone, &present);
     }
+    pass.noticed(zone::deletion_of(&zone.id));
     Err(pass.attempt(Action::DeleteZone(zone)))
 }
 
@@ -123,17 +124,17 @@ pub(in crate::plan) fn retain_zones(pass: &mut Pass<'_>) -> Step {
     Ok(())
 }
 
-/// With status lost, finds the zones to clean up from the spec, and from the names that the endpoints advertise.
-pub(in crate::plan) fn recover_zones(pass: &mut Pass<'_>, inventory: &Inventory, removal: &Removal) -> Step {
+/// With status lost, finds the zones that may hold our records: from the names that the endpoints advertise, and
+/// from the name of the zone that the spec selects.
+pub(in crate::plan) fn recover_zones(pass: &mut Pass<'_>, inventory: &Inventory, domain: Option<&DnsName>) -> Step {
+    let Some(vpc_id) = inventory.vpc_id() else { return Ok(()) };
     let advertised = inventory.own_endpoints.iter().flat_map(|own| own.tags.advertised_names()).map(DnsName::from_aws);
-    let names: Vec<DnsName> = advertised.chain(removal.domain.clone()).collect();
-    if !names.is_empty() {
-        let zones = pass.vpc_zones(&pass.status.vpc_id.clone(), pass.since_edit(Pace::Routine))?;
-        for name in &names {
-            let around = zones.iter().filter(|zone| zone.owner == ZoneOwner::ThisAccount && name.is_within(&zone.name));
-            around.for_each(|found| zone::enter(pass, &found.id));
+    for name in advertised.chain(domain.cloned()) {
+        let zones = pass.vpc_zones(vpc_id, pass.since_edit(Pace::Routine))?;
+        let around = zones.iter().filter(|zone| zone.owner == ZoneOwner::ThisAccount && name.is_within(&zone.name));
+        if let Some(closest) = around.max_by_key(|zone| zone.name.as_str().len()) {
+            zone::enter(pass, &closest.id);
         }
     }
-    removal.zone_id.iter().for_each(|id| zone::enter(pass, id));
     Ok(())
 }

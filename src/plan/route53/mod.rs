@@ -10,9 +10,11 @@ mod tenure;
 mod zone;
 mod zone_tags;
 
+pub(super) use claim::is_guest;
 pub(super) use disposal::{recover_zones, release_zones, retain_zones};
 pub(super) use names::{Publication, check_allowed, cluster_name, prepare};
 pub(super) use release::release_names;
+pub(super) use zone::enter as enter_zone;
 
 use super::converge::Site;
 use super::inventory::Inventory;
@@ -43,7 +45,7 @@ pub(super) fn publish(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Step<P
             service.map(drop)
         }
         _ => {
-            let removed = services::remove_except(pass, &[]);
+            let removed = services::retire_except(pass, &[]);
             pass.findings.degrade_on(removed.clone());
             removed
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::tenure::{self, Occupancy, Tenure};
-use super::{Publication, marker};
+use super::{Publication, marker, zone};
 use crate::api::ledger::{Drain, UsedName};
 use crate::api::valid::RecordType;
 use crate::api::values::{DnsName, ZoneId};
@@ -46,6 +46,7 @@ fn release_in(
     let (zone, records) =
         (pass.zone(zone_id, Pace::Rare), pass.records(zone_id, Pace::Routine.since(pass.records_since)));
     let (Some(zone), Some(records)) = (zone?, records?) else {
+        zone::surely_gone(pass, zone_id)?;
         pass.ledger().records.retain(|used| used.zone_id != zone_id.as_str());
         return Ok(());
     };
@@ -58,9 +59,18 @@ fn release_in(
         let name = DnsName::from_aws(&used.name);
         let here = Occupancy::of(pass, &records, &name, &zone.name);
         let step = release(pass, inventory, &mut used, &here, &zone.name).and_then(|needed| {
-            let is_done = needed.is_empty();
-            changes.extend(needed);
-            if is_done { wait_for_caches(pass, inventory, &mut used).map(|()| true) } else { Ok(false) }
+            let seen = format!("{name} was listed");
+            if !needed.is_empty() {
+                pass.noticed(seen);
+                changes.extend(needed);
+                return Ok(false);
+            }
+            if here.addresses.is_empty() && !pass.memory.noticed.contains_key(&seen) {
+                // It may have been written just before a crash.
+                let since = pass.beyond_doubt()?;
+                pass.records(zone_id, Pace::Routine.since(since))?;
+            }
+            wait_for_caches(pass, inventory, &mut used).map(|()| true)
         });
         if step != Ok(true) {
             pass.ledger().records.push(used);

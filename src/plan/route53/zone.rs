@@ -73,8 +73,22 @@ fn remembered(pass: &mut Pass<'_>) -> Step<Option<Arc<Zone>>> {
     if let Some(zone) = pass.zone(&id, Pace::Rare.since(vanished.max(pass.memory.edited_at)))? {
         return Ok(Some(zone));
     }
-    let since = pass.beyond_doubt()?;
-    pass.zone(&id, Pace::Rare.since(since))
+    surely_gone(pass, &id).map(|()| None)
+}
+
+/// A zone that was created just before a crash may not be readable yet.
+pub(super) fn surely_gone(pass: &mut Pass<'_>, id: &ZoneId) -> Step {
+    if !pass.memory.noticed.contains_key(&deletion_of(id)) {
+        let since = pass.beyond_doubt()?;
+        let (zone, records) = (pass.zone(id, Pace::Rare.since(since)), pass.records(id, Pace::Rare.since(since)));
+        zone.and(records)?;
+    }
+    Ok(())
+}
+
+/// Noticed while we are deleting the zone ourselves.
+pub(super) fn deletion_of(id: &ZoneId) -> String {
+    format!("deleting {id}")
 }
 
 fn by_id(pass: &mut Pass<'_>, id: &ZoneId) -> Step<Arc<Zone>> {
@@ -158,7 +172,7 @@ pub(super) fn reference_prefix(pass: &Pass<'_>) -> String {
     format!("avo-{}-", naming::digest(&[&pass.subject.cluster_id], 16))
 }
 
-pub(super) fn enter(pass: &mut Pass<'_>, id: &ZoneId) {
+pub(in crate::plan) fn enter(pass: &mut Pass<'_>, id: &ZoneId) {
     let zones = &mut pass.ledger().zones;
     if zones.iter().all(|used| used.id != id.as_str()) {
         zones.push(UsedZone { id: id.to_string(), name: String::new() });
