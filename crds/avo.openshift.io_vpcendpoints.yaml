@@ -628,6 +628,7 @@ spec:
                           - Zone
                           - Hostname
                           - Record
+                          - Services
                           type: string
                         type: array
                     type: object

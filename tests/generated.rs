@@ -5,7 +5,7 @@ use std::path::Path;
 
 use aws_vpce_operator::api::crds::{self, Crd};
 use aws_vpce_operator::api::{GROUP, admission};
-use aws_vpce_operator::config;
+use aws_vpce_operator::{config, plan};
 use serde_json::Value;
 
 const REFRESH: &str = "UPDATE_GENERATED=1 cargo test --test generated";
@@ -155,4 +155,12 @@ fn constraints(schema: &Value, required: bool) -> String {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+#[test]
+fn every_condition_and_reason_is_in_the_manual() {
+    let page = include_str!("../docs/conditions.md");
+    let words = plan::reason::ALL.iter().chain(&plan::condition::ALL);
+    let missing: Vec<_> = words.filter(|word| !page.contains(&format!("`{word}`"))).collect();
+    assert!(missing.is_empty(), "docs/conditions.md lacks {missing:?}");
 }

@@ -61,7 +61,16 @@ fn wants_private_name(site: &Site<'_>) -> bool {
 fn may_come_here(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Step<bool> {
     let mut holders = site.inventory.endpoints.with_private_dns(&site.vpc_id, &peer.service);
     let is_held_by_another = holders.any(|holder| holder.state.is_live() && !site.inventory.owns(&holder.id));
-    Ok((wants_private_name(site) && !is_held_by_another) || route53::is_guest(pass, site, peer)?)
+    let holds = site.inventory.live().any(|own| own.private_dns);
+    Ok(holds || (wants_private_name(site) && !is_held_by_another) || route53::is_guest(pass, site, peer)?)
+}
+
+/// Whether the peer resolves a name that we are still giving up.
+fn may_have_cached_us(pass: &Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> bool {
+    let kept = site.shared_names().unwrap_or_default();
+    let mut given_up =
+        pass.status.managed.records.iter().filter(|used| kept.iter().all(|name| name.as_str() != used.name));
+    given_up.any(|used| peer.tags.advertised_names().any(|name| name == used.name))
 }
 
 /// Copies the sources of each peer's own rules, on the ports that both allow.
@@ -103,8 +112,11 @@ pub(super) fn admissions(
                 .filter_map(|rule| Some(Permission { ports: rule.ports.intersection(client.ports)?, ..client.clone() }))
         });
         let mut needed: BTreeSet<Permission> = narrowed.filter(|rule| !reach.is_granted(rule, peer, &own)).collect();
-        // Rules stay for as long as the peer does, even one that looks pending because we restarted.
-        admissions.justified.extend(needed.iter().cloned());
+        // A peer that looks pending may only seem so because we restarted. A rule for a block holds up no uninstall,
+        // and may have been added with no right to revoke it.
+        let may_need_them = is_guest || !can_host || !peer.serves() || may_have_cached_us(pass, site, peer);
+        let justified = needed.iter().filter(|rule| may_need_them || matches!(rule.source, Source::Cidr(_)));
+        admissions.justified.extend(justified.cloned());
         needed.retain(|needed| {
             present.iter().all(|rule| rule.permission != *needed) && !admissions.missing.contains(needed)
         });

@@ -6,7 +6,7 @@ use sandbox::wait::eventually_within;
 use sandbox::{NAME, PORT, Sandbox, ZONE};
 use serde_json::json;
 
-use super::{A_FEW_LISTINGS, Member, PROMPTLY, Path, clusters};
+use super::{A_FEW_LISTINGS, Member, PROMPTLY, Path, clusters, one_holds};
 
 /// What the Go operator makes for a cluster: an endpoint with the operator's tag, whose group admits that cluster.
 pub fn go_operators_endpoint(sandbox: &Sandbox, nodes: &Cluster, service: &Service, state: EndpointState) -> Endpoint {
@@ -108,5 +108,20 @@ async fn clusters_with_different_route53_names_are_not_peers() {
     for (cluster, status) in [&alpha, &beta].into_iter().zip(&statuses) {
         cluster.assert_reaches(&format!("{}.{ZONE}", cluster.id()), status);
         assert_eq!(sandbox.admitted(status).len(), cluster.nodes.node_group_ids.len());
+    }
+}
+
+#[tokio::test]
+async fn a_standby_does_not_admit_its_holder_so_that_cluster_can_be_uninstalled() {
+    for path in [Path::PrivateDns, Path::Route53] {
+        let sandbox = Sandbox::new();
+        let [alpha, beta] = clusters(&sandbox).await;
+        let spec = path.spec(&sandbox);
+        let members = [Member::apply(&alpha, &spec).await, Member::apply(&beta, &spec).await];
+        let standby = &members[1 - one_holds(path, &members).await];
+        let status = standby.object.ready().await;
+        let own_nodes = &standby.cluster.nodes.node_group_ids;
+        let is_alone = async || sandbox.admitted(&status).iter().all(|(source, _)| own_nodes.contains(source));
+        eventually_within(PROMPTLY, "the standby to admit only its own nodes", is_alone).await;
     }
 }

@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use sandbox::aws::{Calls, Zone};
-use sandbox::wait::{eventually, eventually_within};
+use sandbox::wait::eventually_within;
 use sandbox::{NAME, Sandbox, ZONE};
 
 use super::{A_FEW_LISTINGS, Member, PROMPTLY, Path, clusters, one_holds};
@@ -58,13 +58,11 @@ async fn three_join_in_turn_and_the_holders_cluster_is_destroyed(path: Path) {
 
     let destroyed = members.remove(0).cluster;
     destroyed.operator.kill();
-    let uninstall = || sandbox.aws.destroy_cluster(&destroyed.nodes).is_ok();
-    uninstall();
+    assert_eq!(sandbox.aws.destroy_cluster(&destroyed.nodes), Ok(()), "something blocks the uninstaller");
     assert!(members[0].cluster.connection(NAME).is_err());
 
     join_all(members.iter().map(Member::connects_promptly)).await;
     one_holds(path, &members).await;
-    eventually("nothing blocks the uninstaller", async || uninstall()).await;
     sandbox.settles_for(A_FEW_LISTINGS).await;
 }
 

@@ -629,6 +629,7 @@ spec:
                           - Zone
                           - Hostname
                           - Record
+                          - Services
                           type: string
                         type: array
                     type: object
