@@ -95,15 +95,9 @@ impl World {
 
     async fn region(&self, access: Option<&Access>, status: &VpcEndpointStatus) -> Result<String, Problem> {
         // The Go operator did not store the region, and Infrastructure may be gone before the object is.
-        let in_service_name = || {
-            status
-                .vpc_endpoint_service_name
-                .split('.')
-                .find_map(|part| identifiers::region(part).ok().filter(|_| !part.starts_with("vpce")))
-        };
         let stored = Some(status.region.clone())
             .filter(|region| !region.is_empty())
-            .or_else(in_service_name)
+            .or_else(|| identifiers::region_of_service(&status.vpc_endpoint_service_name))
             .filter(|_| status.names_resources());
         match access.and_then(|access| access.region.clone()).or_else(|| self.known_region()).or(stored) {
             Some(region) => Ok(region),

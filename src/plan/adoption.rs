@@ -5,7 +5,7 @@ use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
 use super::{Action, Wanted, inheritance, placement, tagging};
 use crate::api::ledger::Aspect;
-use crate::model::{Endpoint, Tags, tags};
+use crate::model::{Endpoint, Pace, Tags, tags};
 
 /// Succeeds once the endpoint that the spec names, if any, carries our tags.
 pub(super) fn adopt(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory) -> Step {
@@ -29,9 +29,16 @@ pub(super) fn adopt(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory)
         return Err(refused(why));
     }
 
+    // A retained endpoint comes with its group, whose consent tag may be newer than the shared listing.
+    let groups = if endpoint.tags.by_operator() {
+        let since = pass.let_settle("adopting")?;
+        pass.groups(Pace::Routine.since(since))?
+    } else {
+        inventory.groups.clone()
+    };
     inheritance::begin(pass, wanted, vec![Aspect::Subnets, Aspect::Rules]);
     let ownership = tagging::ownership(pass);
-    let retained = endpoint.group_ids.iter().filter_map(|id| inventory.groups.get(id));
+    let retained = endpoint.group_ids.iter().filter_map(|id| groups.get(id));
     let retained = retained
         .filter(|group| group.tags.by_operator() && group.tags.is_true(tags::ADOPTABLE) && !is_managed(&group.tags));
     if let Some(group) = retained.into_iter().next() {

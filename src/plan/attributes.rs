@@ -9,7 +9,7 @@ use super::wording::listed;
 use super::{Action, Wanted, subnets};
 use crate::api::ledger::Aspect;
 use crate::api::valid::{DnsRecordIpType, IpAddressType, Subnets};
-use crate::model::{Class, Endpoint, EndpointChange, EndpointOptions, Group, Policy, State, tags};
+use crate::model::{Class, Endpoint, EndpointChange, EndpointOptions, Group, Policy, State, Subnet, Table, tags};
 
 const POLICY: &str = "policyDocument";
 const ADDRESSES: &str = "ipAddressType";
@@ -76,8 +76,22 @@ fn change_subnets(pass: &mut Pass<'_>, site: &Site<'_>, primary: &Endpoint, chan
     if !pass.holds_back(Aspect::Subnets, difference) {
         change.add_subnets = without(&chosen, attached);
         change.remove_subnets = without(attached, &chosen);
+        if change.remove_subnets == *attached {
+            keep_one_serving(&*pass.subnets()?, change);
+        }
     }
     Ok(())
+}
+
+/// New interfaces take a while to serve, so a move out of every subnet takes two steps where it can.
+fn keep_one_serving(subnets: &Table<Subnet>, change: &mut EndpointChange) {
+    let zone = |id: &String| subnets.get(id).map(|subnet| &subnet.zone);
+    let is_displaced = |old: &String| change.add_subnets.iter().any(|new| zone(new) == zone(old));
+    let Some(kept) = change.remove_subnets.iter().min_by_key(|old| is_displaced(old)).cloned() else { return };
+    if change.add_subnets.iter().any(|new| zone(new) != zone(&kept)) {
+        change.add_subnets.retain(|new| zone(new) != zone(&kept));
+        change.remove_subnets.retain(|old| *old != kept);
+    }
 }
 
 fn change_groups(

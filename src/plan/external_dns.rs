@@ -86,7 +86,7 @@ fn in_zone(zone: &str, name: &DnsName) -> Step<DnsName> {
 
 fn annotations(output: &Output, part: &Part) -> BTreeMap<String, String> {
     let hostnames: Vec<&str> = part.hostnames.iter().map(DnsName::as_str).collect();
-    // Left to itself, external-dns makes alias records for an endpoint's name, and ignores the TTL.
+    // Asks for a CNAME, which keeps its TTL. external-dns 0.22 also needs `--aws-prefer-cname` for that.
     let alias = (output.address_source != AddressSource::Ip).then(|| "false".to_owned());
     let values =
         [Some(hostnames.join(",")), Some(part.targets.join(",")), output.ttl.map(|ttl| ttl.to_string()), alias];

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::Subject;
 use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
-use crate::api::values::ZoneId;
+use crate::api::values::{ZoneId, identifiers};
 use crate::model::{
     Answer, EndpointService, Endpoints, Groups, Need, Pace, Query, Records, Rule, Rules, Subnet, Table, Tags, Unread,
     Vpc, Zone, ZoneSummary,
@@ -81,12 +82,13 @@ impl Pass<'_> {
         let query = Query::Service { name: name.to_owned(), region: region.cloned() };
         read!(self, query.clone(), need, Service)?.ok_or_else(|| {
             self.watch(query, self.blocked_pace());
-            let message = format!(
-                "spec.serviceName: {name} does not exist in {}, or does not allow account {} to connect; correct the name, or \
-                 ask its owner to allow the account",
-                region.unwrap_or(&self.subject.region),
-                self.subject.account_id
-            );
+            let Subject { account_id, region: own_region, .. } = self.subject;
+            let asked = region.unwrap_or(own_region);
+            let cure = match identifiers::region_of_service(name).filter(|named| named != asked) {
+                Some(named) => format!("its name says {named}, so set spec.serviceRegion to that"),
+                None => "correct the name, or ask its owner to allow the account".to_owned(),
+            };
+            let message = format!("spec.serviceName: {name} does not exist in {asked}, or does not allow account {account_id} to connect; {cure}");
             Problem::stalled(reason::SERVICE_NOT_FOUND, message)
         })
     }

@@ -129,7 +129,8 @@ fn retain(pass: &mut Pass<'_>, endpoints: &[&Arc<Endpoint>], group_ids: &[&Strin
     let cluster_key = tags::cluster_key(&pass.subject.cluster_id);
     let tags = TagMap::from([tagging::tag(&cluster_key, tags::SHARED), tagging::tag(tags::ADOPTABLE, true)]);
     let staying = endpoints.iter().filter(|own| !own.state.is_going()).map(|own| &own.id);
-    let mut ids = staying.chain(group_ids.iter().copied());
+    // The endpoint last: its tag is what lets an adoption begin.
+    let mut ids = group_ids.iter().copied().chain(staying);
     match ids.next() {
         Some(id) => Err(pass.attempt(Action::Tag { ids: vec![id.clone()], tags })),
         None => rule_out_unlisted(pass),

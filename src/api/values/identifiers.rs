@@ -67,6 +67,11 @@ pub fn service_name(text: &str) -> Result<String, Invalid> {
     Err(Invalid::value(text, "is not an endpoint service name", cure))
 }
 
+/// The region that is part of a service's name.
+pub fn region_of_service(name: &str) -> Option<String> {
+    name.split('.').filter(|part| !part.starts_with("vpce")).find_map(|part| region(part).ok())
+}
+
 pub fn role_arn(text: &str) -> Result<String, Invalid> {
     let arn = text.trim();
     match arn.splitn(6, ':').collect::<Vec<_>>()[..] {
