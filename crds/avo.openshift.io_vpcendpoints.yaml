@@ -73,11 +73,11 @@ spec:
                     description: Hand the names to external-dns, and make no Route53 call. Excludes `route53PrivateHostedZone`.
                     properties:
                       outputs:
-                        description: One annotated headless Service for each entry, named `<object>-<name>`.
+                        description: One annotated headless Service for each entry, named `<object>-<name>`. A `zonal` entry gets one for each availability zone, named `<object>-<name>-<zone>`.
                         items:
                           properties:
                             addressSource:
-                              description: 'What the names lead to: `regional`, the default, is the endpoint''s regional name; `zonal` is its name in each availability zone; `ip` is the addresses of its network interfaces.'
+                              description: 'What the names lead to: `regional`, the default, is the endpoint''s regional name; `ip` is the addresses of its network interfaces. `zonal` publishes `<zone>.<hostname>` for each availability zone in place of the hostname, leading to the endpoint''s name in that zone.'
                               enum:
                               - regional
                               - zonal
@@ -89,10 +89,10 @@ spec:
                               pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/$
                               type: string
                             hostnames:
-                              description: The full names to publish. `*` may be the first label.
+                              description: The full names to publish. `*` may be the first label. Required, unless `multiclusterDNS` gives a name.
                               items:
                                 maxLength: 254
-                                pattern: ^(@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?)$
+                                pattern: ^(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?$
                                 type: string
                               maxItems: 100
                               type: array
@@ -210,7 +210,7 @@ spec:
                         description: The records to publish in the zone.
                         properties:
                           additionalHostnames:
-                            description: More names for the same endpoint, without the zone. `*` may be the first label.
+                            description: More names for the same endpoint, without the zone. `*` may be the first label, and `@` is the apex.
                             items:
                               maxLength: 253
                               pattern: ^(@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?)$
@@ -236,7 +236,7 @@ spec:
                             - upsert-only
                             type: string
                           ttl:
-                            description: Seconds that a CNAME may be cached. Defaults to 300.
+                            description: Seconds that a CNAME may be cached. Defaults to 300. An alias has no TTL of its own.
                             format: int64
                             maximum: 2147483647.0
                             minimum: 0.0
@@ -283,7 +283,7 @@ spec:
                 - ipv6
                 type: string
               policyDocument:
-                description: The endpoint policy, as JSON. Defaults to full access.
+                description: The endpoint policy, as a JSON object. Defaults to full access, which removing it restores.
                 maxLength: 20480
                 type: string
               region:
@@ -813,6 +813,12 @@ spec:
         - fieldPath: .spec.dnsOptions.dnsRecordIpType
           message: needs addresses that the endpoint lacks; set ipAddressType to the same family, or to dualstack
           rule: '!(((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "dualstack") || ((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "ipv6") && (!(has(self.spec.ipAddressType) && self.spec.ipAddressType == "ipv6"))) || ((has(self.spec.dnsOptions) && has(self.spec.dnsOptions.dnsRecordIpType) && self.spec.dnsOptions.dnsRecordIpType == "ipv4") && (has(self.spec.ipAddressType) && self.spec.ipAddressType == "ipv6"))) && (!(has(self.spec.ipAddressType) && self.spec.ipAddressType == "dualstack"))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.policyDocument
+          message: is not a JSON object; write an IAM policy as JSON
+          rule: '!((has(self.spec.policyDocument) && size(self.spec.policyDocument) > 0) && (!(has(self.spec.policyDocument) && self.spec.policyDocument.trim().startsWith(''{'') && self.spec.policyDocument.trim().endsWith(''}'')))) || has(self.status)'
+        - fieldPath: .spec.policyDocument
+          message: is not a JSON object; write an IAM policy as JSON
+          rule: '!((has(self.spec.policyDocument) && size(self.spec.policyDocument) > 0) && (!(has(self.spec.policyDocument) && self.spec.policyDocument.trim().startsWith(''{'') && self.spec.policyDocument.trim().endsWith(''}'')))) || self.spec == oldSelf.spec'
         - fieldPath: .spec.region
           message: excludes autoDiscoverPrivateHostedZone; give the zone's id or name
           rule: '!((has(self.spec.region) && size(self.spec.region) > 0) && (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true)) || has(self.status)'
@@ -837,6 +843,18 @@ spec:
         - fieldPath: .spec.customDns.route53PrivateHostedZone.record.hostname
           message: a CNAME cannot be at the zone's apex; set record.type to Alias
           rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && self.spec.customDns.route53PrivateHostedZone.record.hostname == "@") && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.type) && self.spec.customDns.route53PrivateHostedZone.record.type == "Alias"))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.additionalHostnames
+          message: a CNAME cannot be at the zone's apex; set record.type to Alias
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && ''@'' in self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.type) && self.spec.customDns.route53PrivateHostedZone.record.type == "Alias"))) || has(self.status)'
+        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.additionalHostnames
+          message: a CNAME cannot be at the zone's apex; set record.type to Alias
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && ''@'' in self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.type) && self.spec.customDns.route53PrivateHostedZone.record.type == "Alias"))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns.externalDns.outputs
+          message: has an entry with no hostnames; give the names to publish
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, !(has(entry.hostnames) && size(entry.hostnames) > 0))) && (!(has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0))) || has(self.status)'
+        - fieldPath: .spec.customDns.externalDns.outputs
+          message: has an entry with no hostnames; give the names to publish
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, !(has(entry.hostnames) && size(entry.hostnames) > 0))) && (!(has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0))) || self.spec == oldSelf.spec'
         - fieldPath: .spec.customDns.externalDns.outputs
           message: excludes route53PrivateHostedZone; remove one of them
           rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0) && (((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0))) || has(self.status)'

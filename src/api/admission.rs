@@ -21,6 +21,12 @@ enum Claim {
     Over(String, usize),
     Equals(String, Value),
     Present(String),
+    /// The string is wrapped in braces, as a JSON object is.
+    Braced(String),
+    /// The list has this entry.
+    Lists(String, &'static str),
+    /// Some entry of the list has nothing in this list of its own.
+    EntryLacks(String, &'static str),
     Not(Box<Claim>),
     All(Vec<Claim>),
     Any(Vec<Claim>),
@@ -88,6 +94,12 @@ fn endpoint_rules() -> Vec<Rule> {
             "set ipAddressType to the same family, or to dualstack",
             [unsuited, not(addresses("dualstack"))],
         ),
+        rule(
+            "policyDocument",
+            "is not a JSON object",
+            "write an IAM policy as JSON",
+            [set("policyDocument"), not(Claim::Braced("policyDocument".to_owned()))],
+        ),
     ]
 }
 
@@ -97,7 +109,11 @@ fn dns_rules() -> Vec<Rule> {
     let discovers = || is(&zone("autoDiscoverPrivateHostedZone"), true);
     let named = || any([set(&zone("domainName")), Claim::Present(zone("domainNameRef"))]);
     let selected = || any([discovers(), set(&zone("id")), named()]);
-    let apex_cname = [is(&hostname, "@"), not(is(&zone("record.type"), "Alias"))];
+    let (additional, cluster_set) = (zone("record.additionalHostnames"), "customDns.multiclusterDNS.clusterSetZone");
+    let apex_cname = |field: &str, is_apex| {
+        let is_cname = not(is(&zone("record.type"), "Alias"));
+        rule(field, "a CNAME cannot be at the zone's apex", "set record.type to Alias", [is_apex, is_cname])
+    };
     vec![
         rule(
             "region",
@@ -112,7 +128,14 @@ fn dns_rules() -> Vec<Rule> {
             "set record.hostname",
             [set(&service), not(set(&hostname))],
         ),
-        rule(&hostname, "a CNAME cannot be at the zone's apex", "set record.type to Alias", apex_cname),
+        apex_cname(&hostname, is(&hostname, "@")),
+        apex_cname(&additional, Claim::Lists(additional.clone(), "@")),
+        rule(
+            outputs,
+            "has an entry with no hostnames",
+            "give the names to publish",
+            [Claim::EntryLacks(outputs.to_owned(), "hostnames"), not(set(cluster_set))],
+        ),
         rule(
             outputs,
             "excludes route53PrivateHostedZone",
@@ -123,7 +146,7 @@ fn dns_rules() -> Vec<Rule> {
             "customDns.multiclusterDNS",
             "has nowhere to be published",
             "select a zone in route53PrivateHostedZone, or add externalDns.outputs",
-            [set("customDns.multiclusterDNS.clusterSetZone"), not(any([selected(), set(outputs)]))],
+            [set(cluster_set), not(any([selected(), set(outputs)]))],
         ),
     ]
 }
@@ -193,6 +216,7 @@ fn lookup<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
 
 impl Claim {
     fn holds(&self, spec: &Value) -> bool {
+        let entries = |path| lookup(spec, path).and_then(Value::as_array).into_iter().flatten();
         match self {
             Self::Over(path, most) => match lookup(spec, path) {
                 Some(Value::String(text)) => text.chars().count() > *most,
@@ -201,6 +225,12 @@ impl Claim {
             },
             Self::Equals(path, value) => lookup(spec, path) == Some(value),
             Self::Present(path) => lookup(spec, path).is_some(),
+            Self::Braced(path) => {
+                let text = lookup(spec, path).and_then(Value::as_str).unwrap_or_default().trim();
+                text.starts_with('{') && text.ends_with('}')
+            }
+            Self::Lists(path, wanted) => entries(path).any(|entry| entry == wanted),
+            Self::EntryLacks(path, list) => entries(path).any(|entry| !set(list).holds(entry)),
             Self::Not(claim) => !claim.holds(spec),
             Self::All(claims) => claims.iter().all(|claim| claim.holds(spec)),
             Self::Any(claims) => claims.iter().any(|claim| claim.holds(spec)),
@@ -219,6 +249,14 @@ impl Claim {
             Self::Over(path, most) => format!("({} && size({spec}.{path}) > {most})", present(path)),
             Self::Equals(path, value) => format!("({} && {spec}.{path} == {value})", present(path)),
             Self::Present(path) => format!("({})", present(path)),
+            Self::Braced(path) => {
+                let text = format!("{spec}.{path}.trim()");
+                format!("({} && {text}.startsWith('{{') && {text}.endsWith('}}'))", present(path))
+            }
+            Self::Lists(path, wanted) => format!("({} && '{wanted}' in {spec}.{path})", present(path)),
+            Self::EntryLacks(path, list) => {
+                format!("({} && {spec}.{path}.exists(entry, !{}))", present(path), set(list).cel("entry"))
+            }
             Self::Not(claim) => format!("(!{})", claim.cel(spec)),
             Self::All(claims) if claims.len() == 1 => joined(claims, ""),
             Self::All(claims) => format!("({})", joined(claims, " && ")),

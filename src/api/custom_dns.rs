@@ -9,6 +9,7 @@ use super::unset::{boxed_if_set, is_unset};
 const DOMAIN: &str =
     r"^[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?(\.[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?)*\.?$";
 const HOSTNAME: &str = r"^(@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?)$";
+const FULL_NAME: &str = r"^(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?$";
 const LABEL: &str = r"^[a-z0-9]([a-z0-9-]*[a-z0-9])?$";
 const OPTIONAL_LABEL: &str = r"^([a-z0-9]([a-z0-9-]*[a-z0-9])?)?$";
 const ANNOTATION_PREFIX: &str = r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/$";
@@ -109,7 +110,7 @@ pub struct Record {
     /// The record's name, without the zone. `@` is the zone's apex, which needs `type: Alias`.
     #[serde(skip_serializing_if = "is_unset")]
     pub hostname: String,
-    /// More names for the same endpoint, without the zone. `*` may be the first label.
+    /// More names for the same endpoint, without the zone. `*` may be the first label, and `@` is the apex.
     #[schemars(length(max = 100), inner(length(max = 253), regex(pattern = HOSTNAME)))]
     #[serde(skip_serializing_if = "is_unset")]
     pub additional_hostnames: Vec<String>,
@@ -120,7 +121,7 @@ pub struct Record {
     #[serde(rename = "type")]
     #[serde(skip_serializing_if = "is_unset")]
     pub record_type: Option<RecordType>,
-    /// Seconds that a CNAME may be cached. Defaults to 300.
+    /// Seconds that a CNAME may be cached. Defaults to 300. An alias has no TTL of its own.
     #[schemars(range(min = 0, max = 2147483647))]
     #[serde(skip_serializing_if = "is_unset")]
     pub ttl: Option<i64>,
@@ -163,7 +164,8 @@ pub struct MulticlusterDns {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ExternalDns {
-    /// One annotated headless Service for each entry, named `<object>-<name>`.
+    /// One annotated headless Service for each entry, named `<object>-<name>`. A `zonal` entry gets one for each
+    /// availability zone, named `<object>-<name>-<zone>`.
     #[schemars(length(max = 16), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     #[serde(skip_serializing_if = "is_unset")]
     pub outputs: Vec<ExternalDnsOutput>,
@@ -177,8 +179,8 @@ pub struct ExternalDnsOutput {
     #[schemars(length(max = 61), regex(pattern = LABEL))]
     #[serde(skip_serializing_if = "is_unset")]
     pub name: String,
-    /// The full names to publish. `*` may be the first label.
-    #[schemars(length(max = 100), inner(length(max = 254), regex(pattern = HOSTNAME)))]
+    /// The full names to publish. `*` may be the first label. Required, unless `multiclusterDNS` gives a name.
+    #[schemars(length(max = 100), inner(length(max = 254), regex(pattern = FULL_NAME)))]
     #[serde(skip_serializing_if = "is_unset")]
     pub hostnames: Vec<String>,
     /// Seconds that the records may be cached. Defaults to external-dns's own.
@@ -190,8 +192,9 @@ pub struct ExternalDnsOutput {
     #[schemars(length(max = 254), regex(pattern = ANNOTATION_PREFIX))]
     #[serde(skip_serializing_if = "is_unset")]
     pub annotation_prefix: String,
-    /// What the names lead to: `regional`, the default, is the endpoint's regional name; `zonal` is its name in each
-    /// availability zone; `ip` is the addresses of its network interfaces.
+    /// What the names lead to: `regional`, the default, is the endpoint's regional name; `ip` is the addresses of its
+    /// network interfaces. `zonal` publishes `<zone>.<hostname>` for each availability zone in place of the hostname,
+    /// leading to the endpoint's name in that zone.
     #[serde(skip_serializing_if = "is_unset")]
     pub address_source: Option<AddressSource>,
 }

@@ -76,7 +76,7 @@ pub struct VpcEndpointSpec {
     /// Names to publish for the endpoint when it does not use private DNS.
     #[serde(skip_serializing_if = "is_unset", deserialize_with = "boxed_if_set")]
     pub custom_dns: Option<Box<CustomDns>>,
-    /// The endpoint policy, as JSON. Defaults to full access.
+    /// The endpoint policy, as a JSON object. Defaults to full access, which removing it restores.
     #[schemars(length(max = 20480))]
     #[serde(skip_serializing_if = "is_unset")]
     pub policy_document: String,

@@ -1,7 +1,7 @@
 use super::{Place, Tags, capital_id, owned};
 
-/// The hosted zone id that an alias to an endpoint's name must give.
-pub const ENDPOINT_ALIAS_ZONE_ID: &str = "Z7HUB22UULQXV";
+/// The hosted zone id that an alias to an endpoint's name must give: AWS's for the default region, used for all.
+pub const ENDPOINT_ALIAS_ZONE_ID: &str = "Z12529ZODG2B6H";
 
 /// A hosted zone. Names here and in [`Record`] are in lower case, with no final dot and a plain `*`.
 #[derive(Clone, Debug, Default, PartialEq)]

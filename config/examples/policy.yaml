@@ -1,0 +1,17 @@
+# Limit what can be done through an endpoint. Only AWS's own services take a policy.
+apiVersion: avo.openshift.io/v1alpha2
+kind: VpcEndpoint
+metadata: {name: secrets, namespace: openshift-aws-vpce-operator}
+spec:
+  serviceName: com.amazonaws.us-gov-west-1.secretsmanager
+  securityGroup:
+    ingressRules: [{fromPort: 443, toPort: 443, protocol: tcp}]
+  vpc: {autoDiscoverSubnets: true}
+  enablePrivateDns: true
+  policyDocument: |
+    {
+      "Version": "2012-10-17",
+      "Statement": [
+        {"Effect": "Allow", "Principal": "*", "Action": "secretsmanager:GetSecretValue", "Resource": "*"}
+      ]
+    }
