@@ -14,6 +14,7 @@ mod network;
 mod options;
 mod private_dns;
 mod process;
+mod replacement;
 mod route53;
 mod shared_vpc;
 mod switches;

@@ -1,0 +1,156 @@
+//! Taking over what the Go operator left, with only the permissions that it had.
+
+use futures::future::join_all;
+use sandbox::aws::{Calls, EndpointState, Service, Zone};
+use sandbox::{A_WHILE, API_VERSION, NAME, NAMESPACE, Sandbox, ZONE};
+use serde_json::json;
+
+use super::OTHER_ACCOUNT;
+use super::leftovers::{Leftover, assert_only_tags_and_markers_added, made_zone, start_in_its_place};
+use super::referents::manifest;
+
+#[tokio::test]
+async fn it_becomes_ready_having_added_only_tags_and_markers_and_can_clean_up() {
+    let sandbox = Sandbox::new();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").private_dns().prepare().await);
+    let given = aws.add_zone(Zone::private("given.example.net", &sandbox.vpc.id));
+    let sts = aws.add_service(Service::aws("sts"));
+    let empty = aws.inventory();
+
+    let made = made_zone(aws, "made.example.net", &sandbox.vpc.id);
+    let left = |name, service| Leftover::complete(aws, &cluster.nodes, name, service);
+    let cases = [
+        (
+            left("made", &sandbox.service).with_zone_by_name(&made, "db"),
+            sandbox.spec().zone(json!({"domainName": made.name})).hostname("db").external_name_service("db"),
+            ("db.made.example.net", "Route53"),
+        ),
+        (
+            // The record shows that this one was made before the operator's switch was on.
+            left("given", &sandbox.service).with_zone_by_id(&given, "db"),
+            sandbox.spec().zone(json!({"id": given.id})).hostname("db").private_dns(),
+            ("db.given.example.net", "Route53"),
+        ),
+        (
+            left("private", &sandbox.service).with_private_dns(&sandbox.service),
+            sandbox.spec().private_dns().route53(),
+            (NAME, "PrivateDns"),
+        ),
+        (
+            // AWS turns private DNS on by itself for its own services.
+            left("sts", &sts).with_private_dns(&sts),
+            sandbox.spec().with(json!({"serviceName": sts.name, "enablePrivateDns": false})),
+            (sts.private_name.as_deref().unwrap(), "None"),
+        ),
+    ];
+    let objects = join_all(cases.iter().map(|(leftover, spec, _)| leftover.store(&cluster, spec.clone()))).await;
+    let spec = json!({"type": "ExternalName", "externalName": "db.made.example.net"});
+    let mut service = manifest("v1", "Service", (NAMESPACE, "db"), "spec", spec);
+    let uid = objects[0].get().await["metadata"]["uid"].take();
+    service["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": API_VERSION, "kind": "VpcEndpoint", "name": "made", "uid": uid, "controller": true}]);
+    let service = cluster.apply(service).await;
+    let (before, service_before) = (aws.inventory(), service.get().await);
+    let probes = cases.each_ref().map(|(.., (name, _))| cluster.watch(name));
+
+    let operator = start_in_its_place(aws, &cluster).await;
+    for (object, (leftover, _, (name, path))) in objects.iter().zip(&cases) {
+        let status = object.ready().await;
+        assert_eq!((&status.vpc_endpoint_id, status.dns_path.as_str()), (&leftover.endpoint.id, *path));
+        cluster.assert_reaches(name, &status);
+        assert_eq!(object.get().await["metadata"]["generation"], 1);
+    }
+    sandbox.settles_for(A_WHILE).await;
+    operator.restart().await;
+    sandbox.assert_no_writes_for(A_WHILE).await;
+    assert_only_tags_and_markers_added(aws, &before);
+    assert!(probes.iter().all(|probe| probe.history().len() == 1), "a connection changed");
+    assert!(aws.record(&made.id, "cname-db.made.example.net", "TXT").is_some());
+    let service_now = service.get().await;
+    assert_eq!(service_now["metadata"]["uid"], service_before["metadata"]["uid"]);
+    assert_eq!(service_now["spec"], service_before["spec"]);
+    for object in &objects {
+        let status = object.status().await;
+        assert!(!status.is_true("Inherited") && !status.is_true("Degraded"), "{status:#?}");
+    }
+
+    let (fresh, status) = cluster.create_ready("fresh", &sandbox.spec().route53().hostname("fresh")).await;
+    cluster.assert_reaches(&format!("fresh.{ZONE}"), &status);
+    fresh.event("Created").await;
+    join_all(objects.iter().chain([&fresh]).map(|object| object.delete())).await;
+    sandbox.assert_unchanged_since(&empty);
+}
+
+#[tokio::test]
+async fn what_was_left_half_built_is_finished_in_one_modification() {
+    let sandbox = Sandbox::new();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").private_dns().prepare().await);
+    let guarded = aws.add_service(Service::default().requiring_acceptance());
+    let waiting = Leftover::bare(aws, &cluster.nodes, "waiting", &guarded, EndpointState::PendingAcceptance);
+    let spec = sandbox.spec().with(json!({"serviceName": guarded.name})).route53().hostname("guarded");
+    let waiting_object = waiting.store(&cluster, spec).await;
+
+    // The second cluster in a VPC: private DNS was refused, so the rest was never done.
+    let neighbour = aws.add_cluster(&sandbox.vpc.id, "first");
+    let holder = Leftover::complete(aws, &neighbour, "api", &sandbox.service).with_private_dns(&sandbox.service);
+    holder.add_rule(sandbox::PORT, "10.0.0.0/16");
+    let refused = Leftover::bare(aws, &cluster.nodes, "refused", &sandbox.service, EndpointState::Available);
+    let refused_object = refused.store(&cluster, sandbox.spec().private_dns()).await;
+
+    let _operator = start_in_its_place(aws, &cluster).await;
+    let standby = refused_object.condition("PrivateDnsReady", true, "Standby").await;
+    assert_eq!(standby.name_holder.vpc_endpoint_id, holder.endpoint.id);
+    waiting_object.condition("Ready", false, "pendingAcceptance").await;
+    aws.accept(&waiting.endpoint.id);
+    cluster.assert_reaches(&format!("guarded.{ZONE}"), &waiting_object.ready().await);
+
+    sandbox.settles_for(A_WHILE).await;
+    for Leftover { endpoint, .. } in [&waiting, &refused] {
+        assert_eq!(cluster.connection(&endpoint.regional_name).as_ref(), Ok(&endpoint.id));
+        let finished = aws.endpoint(&endpoint.id).unwrap();
+        assert_eq!((finished.subnet_ids.len(), finished.group_ids.len()), (3, 1));
+        assert_eq!(aws.count(Calls::to("ModifyVpcEndpoint").mentioning(&endpoint.id)), 1);
+    }
+    assert_eq!(aws.count(Calls::to("CreateVpcEndpoint")) + aws.count(Calls::to("CreateSecurityGroup")), 0);
+}
+
+#[tokio::test]
+async fn an_endpoint_made_while_its_role_was_ignored_stays_in_the_operators_account() {
+    let sandbox = Sandbox::new();
+    let (aws, elsewhere) = (&sandbox.aws, sandbox.aws.in_account(OTHER_ACCOUNT));
+    let cluster = sandbox.cluster("alpha").prepare().await;
+    let empty = aws.inventory();
+    let leftover = Leftover::complete(aws, &cluster.nodes, "api", &sandbox.service);
+    let spec = sandbox.spec().with(json!({"assumeRoleArn": elsewhere.add_role("never-used")}));
+    let object = leftover.store(&cluster, spec).await;
+    let before = aws.inventory();
+
+    let _operator = start_in_its_place(aws, &cluster).await;
+    let status = object.condition("Inherited", true, "RoleIgnored").await;
+    assert!(status.is_ready() && status.vpc_endpoint_id == leftover.endpoint.id, "{status:#?}");
+    sandbox.settles_for(A_WHILE).await;
+    assert_only_tags_and_markers_added(aws, &before);
+
+    object.delete().await;
+    sandbox.assert_unchanged_since(&empty);
+    assert_eq!(aws.count(Calls::writes().in_account(OTHER_ACCOUNT)), 0);
+}
+
+#[tokio::test]
+async fn objects_that_it_never_recorded_or_was_deleting_are_neither_doubled_nor_leaked() {
+    let sandbox = Sandbox::new();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").prepare().await);
+    let empty = aws.inventory();
+    let mut unrecorded = Leftover::bare(aws, &cluster.nodes, "unrecorded", &sandbox.service, EndpointState::Available);
+    (unrecorded.status["vpcEndpointId"], unrecorded.status["status"]) = (json!(null), json!(null));
+    let object = unrecorded.store(&cluster, sandbox.spec()).await;
+    let zone = made_zone(aws, ZONE, &sandbox.vpc.id);
+    let leaving = Leftover::complete(aws, &cluster.nodes, "leaving", &sandbox.service).with_zone_by_name(&zone, "api");
+    let leaving = leaving.store(&cluster, sandbox.spec().route53()).await;
+    leaving.start_deleting().await;
+
+    let _operator = start_in_its_place(aws, &cluster).await;
+    cluster.assert_reaches(&unrecorded.endpoint.regional_name, &object.ready().await);
+    tokio::join!(object.delete(), leaving.gone());
+    sandbox.assert_unchanged_since(&empty);
+}
