@@ -2,6 +2,7 @@
 
 use sandbox::aws::{Calls, REGION, Service, Subnet, Vpc};
 use sandbox::spec::tcp;
+use sandbox::status::Condition;
 use sandbox::wait::eventually;
 use sandbox::{A_WHILE, NAME, NAMESPACE, Sandbox};
 use serde_json::json;
@@ -15,7 +16,8 @@ async fn a_hosted_control_plane_gives_the_service_the_cluster_id_and_the_domain(
     let cluster = sandbox.cluster("alpha").start().await;
     control_plane(&cluster, "hosted").await;
     let object = cluster.apply(hosted_spec(&sandbox.vpc.id).manifest("hosted", "api")).await;
-    object.condition("Ready", false, "ReferenceNotFound").await.assert_mentions("Ready", "AWSEndpointService");
+    let names_it = |ready: &Condition| ready.reason == "ReferenceNotFound" && ready.message.contains("hosted/router");
+    object.wait_until("the missing service", |now| now.condition("Ready").is_some_and(names_it)).await;
 
     endpoint_service(&cluster, "hosted", &sandbox.service.name).await;
     let status = object.ready().await;

@@ -102,11 +102,13 @@ impl Leftover {
     }
 
     /// Its conditions have no `observedGeneration`, and often no message.
-    fn note(&mut self, kind: &str, status: &str, reason: &str) {
+    pub fn note(&mut self, kind: &str, status: &str, reason: &str) {
         let since = "2024-01-01T00:00:00Z";
         let condition =
             json!({"type": kind, "status": status, "reason": reason, "message": "", "lastTransitionTime": since});
-        self.status["conditions"].as_array_mut().unwrap().push(condition);
+        let conditions = self.status["conditions"].as_array_mut().unwrap();
+        conditions.retain(|earlier| earlier["type"] != kind);
+        conditions.push(condition);
     }
 
     pub async fn store(&self, kube: &Kubernetes, spec: Spec) -> Object {

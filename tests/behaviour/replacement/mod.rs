@@ -6,6 +6,7 @@ mod fields;
 mod harm;
 mod held;
 mod leftovers;
+mod loose_ends;
 mod metrics;
 mod referents;
 mod schema;

@@ -26,7 +26,8 @@ pub fn with_secret(spec: Spec, (namespace, name): (&str, &str)) -> Spec {
 /// A namespace with a control plane whose id is `<namespace>-id` and whose API is [`hosted_name`].
 pub async fn control_plane(kube: &Kubernetes, namespace: &str) -> Object {
     kube.create_namespace(namespace).await;
-    let route = |service, host| json!({"service": service, "servicePublishingStrategy": {"route": {"hostname": host}}});
+    let strategy = |host: String| json!({"type": "Route", "route": {"hostname": host}});
+    let route = |service, host| json!({"service": service, "servicePublishingStrategy": strategy(host)});
     let services = [route("OAuthServer", "oauth.example.org".to_owned()), route("APIServer", hosted_name(namespace))];
     let spec = json!({"infraID": format!("{namespace}-id"), "services": services});
     kube.apply(manifest(HYPERSHIFT, "HostedControlPlane", (namespace, "plane"), "spec", spec)).await

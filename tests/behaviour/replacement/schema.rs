@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use super::leftovers::{Leftover, assert_only_tags_and_markers_added, start_in_its_place};
 
 /// The schemas, by kind and then version.
-fn existing_schemas() -> BTreeMap<String, BTreeMap<String, Value>> {
+pub fn existing_schemas() -> BTreeMap<String, BTreeMap<String, Value>> {
     let outlines: Map<String, Value> = serde_yaml::from_str(include_str!("existing-fields.yaml")).unwrap();
     let mut schemas: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
     for (key, outline) in &outlines {

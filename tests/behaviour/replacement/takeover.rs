@@ -135,22 +135,3 @@ async fn an_endpoint_made_while_its_role_was_ignored_stays_in_the_operators_acco
     sandbox.assert_unchanged_since(&empty);
     assert_eq!(aws.count(Calls::writes().in_account(OTHER_ACCOUNT)), 0);
 }
-
-#[tokio::test]
-async fn objects_that_it_never_recorded_or_was_deleting_are_neither_doubled_nor_leaked() {
-    let sandbox = Sandbox::new();
-    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").prepare().await);
-    let empty = aws.inventory();
-    let mut unrecorded = Leftover::bare(aws, &cluster.nodes, "unrecorded", &sandbox.service, EndpointState::Available);
-    (unrecorded.status["vpcEndpointId"], unrecorded.status["status"]) = (json!(null), json!(null));
-    let object = unrecorded.store(&cluster, sandbox.spec()).await;
-    let zone = made_zone(aws, ZONE, &sandbox.vpc.id);
-    let leaving = Leftover::complete(aws, &cluster.nodes, "leaving", &sandbox.service).with_zone_by_name(&zone, "api");
-    let leaving = leaving.store(&cluster, sandbox.spec().route53()).await;
-    leaving.start_deleting().await;
-
-    let _operator = start_in_its_place(aws, &cluster).await;
-    cluster.assert_reaches(&unrecorded.endpoint.regional_name, &object.ready().await);
-    tokio::join!(object.delete(), leaving.gone());
-    sandbox.assert_unchanged_since(&empty);
-}
