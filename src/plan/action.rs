@@ -275,7 +275,8 @@ impl NewEndpoint {
             service_region: self.service_region,
             is_interface: true,
             created: if endpoint.created == Timestamp::UNIX_EPOCH { now } else { endpoint.created },
-            tags: Tags::from(&self.tags),
+            // A replayed token returns the endpoint of an earlier request, whose tags hold its DNS path.
+            tags: if endpoint.tags.by_operator() { endpoint.tags.clone() } else { Tags::from(&self.tags) },
             ..endpoint
         })
     }

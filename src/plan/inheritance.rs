@@ -16,7 +16,7 @@ pub(super) fn open(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory) 
         // A restored object counts generations afresh, which is no edit.
         inherited.generation = generation;
     }
-    pass.ledger().inherited.take_if(|inherited| inherited.generation != generation || inherited.unsettled.is_empty());
+    pass.ledger().inherited.take_if(|inherited| inherited.generation != generation);
     if pass.status.managed.account_id.is_empty() {
         let is_untouched = inventory.live().any(|own| !own.cooperates() || own.tags.is_true(tags::INHERITED));
         if is_untouched || inventory::left_by_go_operator(&pass.status) {
@@ -107,5 +107,6 @@ impl Pass<'_> {
         if let Some(inherited) = &mut self.status.managed.inherited {
             inherited.unsettled.retain(|aspect| !aspects.contains(aspect));
         }
+        self.status.managed.inherited.take_if(|inherited| inherited.unsettled.is_empty());
     }
 }

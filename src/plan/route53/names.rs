@@ -73,7 +73,8 @@ pub(in crate::plan) fn prepare(pass: &mut Pass<'_>, wanted: &Wanted, vpc_id: &st
     shared_names.retain(|name| Some(name) != own.as_ref());
     let publication = Publication { spec, zone, shared_names, cluster_name: own };
     publication.names().try_for_each(|name| check_allowed(pass, name))?;
-    if let (Located::Missing(domain), None) = (&publication.zone, publication.names().next()) {
+    // A new zone hides every other name beneath it from the VPC.
+    if let Located::Missing(domain) = &publication.zone {
         check_allowed(pass, domain)?;
     }
     Ok(publication)
