@@ -43,6 +43,9 @@ pub struct Ledger {
     /// Names in use, or not yet cleaned up.
     #[serde(skip_serializing_if = "is_unset")]
     pub records: Vec<UsedName>,
+    /// A name that the Go operator had yet to move from an endpoint that it replaced, and whose id it did not keep.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub outdated_record: String,
     /// The entries of `associatedVpcs` in use, or not yet undone.
     #[serde(skip_serializing_if = "is_unset")]
     pub associations: Vec<UsedAssociation>,
@@ -178,6 +181,7 @@ pub enum Aspect {
     Subnets,
     Groups,
     Rules,
+    Peers,
     Zone,
     Hostname,
     Record,
@@ -185,6 +189,6 @@ pub enum Aspect {
 }
 
 impl Aspect {
-    pub const ENDPOINT: [Self; 5] = [Self::Service, Self::Vpc, Self::Subnets, Self::Groups, Self::Rules];
+    pub const ENDPOINT: [Self; 6] = [Self::Service, Self::Vpc, Self::Subnets, Self::Groups, Self::Rules, Self::Peers];
     pub const ROUTE53: [Self; 4] = [Self::Zone, Self::Hostname, Self::Record, Self::Services];
 }

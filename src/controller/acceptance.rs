@@ -129,9 +129,11 @@ impl Acceptor {
             let refusals = account.accept(&spec.service_id, ids).await;
             ids.iter().for_each(|id| self.note(object, id, &refusals));
         }
-        let left = waiting.len().saturating_sub(usize::try_from(self.accepted - before).unwrap_or_default());
-        status.pending_connections = i32::try_from(left).unwrap_or(i32::MAX);
-        self.driver.ctx.metrics.set_acceptance_queue(&self.key.0, &self.key.1, left);
+        let accepted = usize::try_from(self.accepted - before).unwrap_or_default();
+        status.pending_connections = i32::try_from(waiting.len().saturating_sub(accepted)).unwrap_or(i32::MAX);
+        // Strangers may wait forever, so existing alerts rely on their not being counted.
+        let queue = allowed.as_ref().map_or(0, Vec::len).saturating_sub(accepted);
+        self.driver.ctx.metrics.set_acceptance_queue(&self.key.0, &self.key.1, queue);
         allowed?;
         self.refused.values().next().map_or(Ok(()), |(problem, ..)| Err(problem.clone()))
     }

@@ -18,6 +18,8 @@ pub const PRIVATE_DNS: &str = "avo.openshift.io/private-dns";
 pub const NAMES: &str = "avo.openshift.io/names";
 /// The endpoint is on its way out, so no name may be handed to it.
 pub const LEAVING: &str = "avo.openshift.io/leaving";
+/// The endpoint is being moved to private DNS, so it needs that name's holder to admit it.
+pub const MIGRATING: &str = "avo.openshift.io/migrating";
 /// The rule admits another cluster, so it is not to be copied onwards.
 pub const PEER: &str = "avo.openshift.io/peer";
 pub const ADOPTABLE: &str = "avo.openshift.io/adoptable";

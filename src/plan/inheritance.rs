@@ -4,9 +4,14 @@ use super::Wanted;
 use super::inventory::{self, Inventory};
 use super::pass::Pass;
 use super::problem::reason;
+use super::report::condition;
+use crate::api::conditions;
 use crate::api::ledger::{Aspect, Inheritance, UsedName, UsedZone};
 use crate::api::values::{DnsName, ZoneId};
 use crate::model::tags;
+
+/// The Go operator's word for a record that it will rewrite once the endpoint is available.
+const GO_ENDPOINT_CHANGED: &str = "VpcEndpointChanged";
 
 /// Starts the ledger of an object that has none, and ends the holding back once the spec is edited.
 pub(super) fn open(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory) {
@@ -73,7 +78,12 @@ pub(super) fn enter_what_status_names(pass: &mut Pass<'_>) {
     }
     let zone_id = ZoneId::from_aws(&pass.status.hosted_zone_id).to_string();
     let name = DnsName::from_aws(&pass.status.resource_record_set).to_string();
+    let record = conditions::find(&pass.status.conditions, condition::RECORD);
+    let is_outdated = record.is_some_and(|record| record.reason == GO_ENDPOINT_CHANGED);
     let ledger = pass.ledger();
+    if is_outdated {
+        ledger.outdated_record.clone_from(&name);
+    }
     if !name.is_empty() && ledger.records.iter().all(|used| used.name != name) {
         ledger.records.push(UsedName { name, zone_id: zone_id.clone(), ..UsedName::default() });
     }

@@ -9,12 +9,14 @@ use jiff::SignedDuration;
 
 use super::converge::Site;
 use super::pass::Pass;
+use super::private_dns::{self, Shadow};
 use super::problem::{Problem, Step, reason};
 use super::reach::Reach;
 use super::route53;
 use crate::api::DnsPath;
+use crate::api::ledger::Aspect;
 use crate::api::values::DnsName;
-use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State};
+use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State, tags};
 
 const RULES_PER_DIRECTION: usize = 60;
 /// For this long, the rules of a cluster that should be about to write some are read at the fast pace.
@@ -61,8 +63,19 @@ fn wants_private_name(site: &Site<'_>) -> bool {
 fn may_come_here(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Step<bool> {
     let mut holders = site.inventory.endpoints.with_private_dns(&site.vpc_id, &peer.service);
     let is_held_by_another = holders.any(|holder| holder.state.is_live() && !site.inventory.owns(&holder.id));
-    let holds = site.inventory.live().any(|own| own.private_dns);
-    Ok(holds || (wants_private_name(site) && !is_held_by_another) || route53::is_guest(pass, site, peer)?)
+    let by_private_name = match site.inventory.live().find(|own| own.private_dns) {
+        Some(holder) => !pass.is_unsettled(Aspect::Peers) || asks_for_name(peer, holder),
+        None => wants_private_name(site) && !is_held_by_another,
+    };
+    Ok(by_private_name || route53::is_guest(pass, site, peer)?)
+}
+
+/// A holder that was inherited gains rules only for peers that say they need its name.
+fn asks_for_name(peer: &Endpoint, holder: &Endpoint) -> bool {
+    let mut advertised = peer.tags.advertised_names().map(DnsName::from_aws);
+    peer.tags.is_true(tags::PRIVATE_DNS)
+        || peer.tags.is_true(tags::MIGRATING)
+        || advertised.any(|name| private_dns::shadowing(&holder.private_names(), &name) == Shadow::Answers)
 }
 
 /// Whether the peer resolves a name that we are still giving up.
@@ -80,6 +93,9 @@ pub(super) fn admissions(
     own: &BTreeSet<Permission>,
     present: &[&Arc<Rule>],
 ) -> Step<Admissions> {
+    if !site.inventory.live().any(|own| own.private_dns) {
+        pass.settle(&[Aspect::Peers]);
+    }
     let mut admissions = Admissions::default();
     let neighbours = if site.wanted.spec.firewall.admit_peers { neighbours(pass, site) } else { Vec::new() };
     if neighbours.is_empty() {

@@ -127,6 +127,12 @@ fn for_primary(pass: &Pass<'_>, site: &Site<'_>, primary: &Endpoint, group: &Gro
         wanted.extend(primary.tags.iter().filter(|(key, _)| key.starts_with(tags::NAMES)).map(|(key, _)| tag(key, "")));
         wanted.extend(advertisement(names));
     }
+    let is_migrating = site.is_migrating && pass.status.dns_path != Some(DnsPath::PrivateDns);
+    let mut holders = site.inventory.endpoints.with_private_dns(&site.vpc_id, &primary.service);
+    let needs_holder = is_migrating && holders.any(|holder| holder.state.is_live() && holder.id != primary.id);
+    if needs_holder || primary.tags.is_true(tags::MIGRATING) {
+        wanted.extend([tag(tags::MIGRATING, needs_holder)]);
+    }
     if primary.is_leaving() {
         wanted.extend([tag(tags::LEAVING, false)]);
     }

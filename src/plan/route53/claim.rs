@@ -72,6 +72,7 @@ impl Claim<'_> {
     fn settle(&mut self, pass: &mut Pass<'_>, name: &DnsName, is_main: bool) -> Step<Outcome> {
         self.enter(pass, name);
         let here = Occupancy::of(pass, self.records, name, &self.zone.name);
+        here.recognise_outdated(pass, self.site.inventory, name)?;
         let tenure = here.tenure(pass, self.site.inventory)?;
         if is_main {
             let is_ours = matches!(tenure, Tenure::Ours | Tenure::Borrowed);

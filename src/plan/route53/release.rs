@@ -123,6 +123,8 @@ fn release(
     here: &Occupancy,
     zone: &DnsName,
 ) -> Step<Vec<Change>> {
+    let name = DnsName::from_aws(&used.name);
+    here.recognise_outdated(pass, inventory, &name)?;
     let only_markers = || here.own_markers().map(|set| Change::Delete(RecordSet::clone(set))).collect();
     let is_or_may_be_ours = here.own_markers().next().is_some()
         || here.target.as_ref().is_some_and(|id| tenure::is_or_was_ours(pass, inventory, id));
@@ -132,7 +134,6 @@ fn release(
     {
         return Ok(only_markers());
     }
-    let name = DnsName::from_aws(&used.name);
     let Some(successor) = standbys(pass, inventory, &name).filter(|peer| peer.serves()).min_by_key(|peer| peer.created)
     else {
         return Ok(if used.keep { Vec::new() } else { here.changes_to(&[]) });

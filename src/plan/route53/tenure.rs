@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::marker::{self, Signature};
+use crate::api::ledger::FormerEndpoint;
 use crate::api::values::DnsName;
 use crate::model::{Change, Endpoint, Pace, RecordSet, Records, Row};
 use crate::plan::inventory::Inventory;
@@ -65,6 +66,31 @@ impl Occupancy {
         let outdated = present.iter().filter(|set| !wanted.iter().any(|wanted| wanted.means(set)));
         let missing = wanted.iter().filter(|wanted| !present.iter().any(|set| wanted.means(set)));
         outdated.map(|set| Change::Delete(RecordSet::clone(set))).chain(missing.cloned().map(Change::Create)).collect()
+    }
+
+    /// Learns the id of an endpoint that the Go operator replaced, from the record that still leads to it.
+    pub fn recognise_outdated(&self, pass: &mut Pass<'_>, inventory: &Inventory, name: &DnsName) -> Step {
+        if pass.status.managed.outdated_record != name.as_str() {
+            return Ok(());
+        }
+        let is_dead = |id: &&String| {
+            inventory
+                .endpoints
+                .get(id)
+                .is_none_or(|it| !it.state.is_live() && it.tags.is_owned_by(&pass.subject.cluster_id))
+        };
+        if let Some(id) = self
+            .target
+            .as_ref()
+            .filter(is_dead)
+            .filter(|id| self.markers.is_empty() && !is_or_was_ours(pass, inventory, id))
+        {
+            let since = pass.beyond_doubt()?;
+            pass.endpoints(Pace::Watchful.since(since))?;
+            pass.ledger().former_endpoints.push(FormerEndpoint { id: id.clone(), ..FormerEndpoint::default() });
+        }
+        pass.ledger().outdated_record.clear();
+        Ok(())
     }
 
     pub fn tenure(&self, pass: &mut Pass<'_>, inventory: &Inventory) -> Step<Tenure> {
