@@ -626,6 +626,7 @@ spec:
                           - Subnets
                           - Groups
                           - Rules
+                          - Peers
                           - Zone
                           - Hostname
                           - Record
@@ -641,6 +642,9 @@ spec:
                     items:
                       type: string
                     type: array
+                  outdatedRecord:
+                    description: A name that the Go operator had yet to move from an endpoint that it replaced, and whose id it did not keep.
+                    type: string
                   pathDecided:
                     description: '`dnsPath` no longer follows the two `enablePrivateDns` switches.'
                     type: boolean
