@@ -73,11 +73,16 @@ impl Leftover {
         self
     }
 
-    /// A zone that `domainName` selects is tagged as owned, whoever made it.
-    pub fn with_zone_by_name(mut self, zone: &Zone, hostname: &str) -> Self {
+    /// A zone that `domainName` selects is tagged as owned, whoever made it, and before there is a record.
+    pub fn with_empty_zone(mut self, zone: &Zone) -> Self {
         self.aws.edit_tags(&zone.id, |present| present.extend(tags(&self.nodes, "owned", None)));
+        self.status["hostedZoneId"] = json!(zone.id);
         self.note("AWSRoute53TagsReady", "True", "TagsVerified");
-        self.with_record(zone, hostname, zone.id.clone())
+        self
+    }
+
+    pub fn with_zone_by_name(self, zone: &Zone, hostname: &str) -> Self {
+        self.with_empty_zone(zone).with_record(zone, hostname, zone.id.clone())
     }
 
     /// A zone that `id` selects is stored with Route53's prefix.

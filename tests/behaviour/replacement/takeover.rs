@@ -47,8 +47,10 @@ async fn it_becomes_ready_having_added_only_tags_and_markers_and_can_clean_up() 
     let spec = json!({"type": "ExternalName", "externalName": "db.made.example.net"});
     let mut service = manifest("v1", "Service", (NAMESPACE, "db"), "spec", spec);
     let uid = objects[0].get().await["metadata"]["uid"].take();
-    service["metadata"]["ownerReferences"] =
-        json!([{"apiVersion": API_VERSION, "kind": "VpcEndpoint", "name": "made", "uid": uid, "controller": true}]);
+    service["metadata"]["ownerReferences"] = json!([{
+        "apiVersion": API_VERSION, "kind": "VpcEndpoint", "name": "made", "uid": uid,
+        "controller": true, "blockOwnerDeletion": true,
+    }]);
     let service = cluster.apply(service).await;
     let (before, service_before) = (aws.inventory(), service.get().await);
     let probes = cases.each_ref().map(|(.., (name, _))| cluster.watch(name));
@@ -87,6 +89,8 @@ async fn what_was_left_half_built_is_finished_in_one_modification() {
     let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").private_dns().prepare().await);
     let guarded = aws.add_service(Service::default().requiring_acceptance());
     let waiting = Leftover::bare(aws, &cluster.nodes, "waiting", &guarded, EndpointState::PendingAcceptance);
+    let mut waiting = waiting.with_empty_zone(&made_zone(aws, ZONE, &sandbox.vpc.id));
+    waiting.note("AWSRoute53TagsReady", "False", "VpcEndpointChanged");
     let spec = sandbox.spec().with(json!({"serviceName": guarded.name})).route53().hostname("guarded");
     let waiting_object = waiting.store(&cluster, spec).await;
 
@@ -111,7 +115,10 @@ async fn what_was_left_half_built_is_finished_in_one_modification() {
         assert_eq!((finished.subnet_ids.len(), finished.group_ids.len()), (3, 1));
         assert_eq!(aws.count(Calls::to("ModifyVpcEndpoint").mentioning(&endpoint.id)), 1);
     }
-    assert_eq!(aws.count(Calls::to("CreateVpcEndpoint")) + aws.count(Calls::to("CreateSecurityGroup")), 0);
+    assert_eq!(
+        aws.count(Calls::writes().such_that(|call| call.action.starts_with("Create") && call.action != "CreateTags")),
+        0
+    );
 }
 
 #[tokio::test]
@@ -134,4 +141,23 @@ async fn an_endpoint_made_while_its_role_was_ignored_stays_in_the_operators_acco
     object.delete().await;
     sandbox.assert_unchanged_since(&empty);
     assert_eq!(aws.count(Calls::writes().in_account(OTHER_ACCOUNT)), 0);
+}
+
+#[tokio::test]
+async fn a_private_dns_holder_gains_no_rule_for_an_endpoint_that_was_already_beside_it() {
+    let sandbox = Sandbox::new();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").private_dns().prepare().await);
+    let holder =
+        Leftover::complete(aws, &cluster.nodes, "private", &sandbox.service).with_private_dns(&sandbox.service);
+    let holder = holder.store(&cluster, sandbox.spec().private_dns()).await;
+    let hosted = sandbox::aws::Cluster { id: "hosted-id".into(), node_group_ids: Vec::new(), ..cluster.nodes.clone() };
+    let zone = made_zone(aws, "hosted.example.net", &sandbox.vpc.id);
+    let beside = Leftover::complete(aws, &hosted, "links", &sandbox.service).with_zone_by_name(&zone, "api");
+    beside.add_rule(sandbox::PORT, "10.0.0.0/16");
+    let before = aws.inventory();
+
+    let _operator = start_in_its_place(aws, &cluster).await;
+    cluster.assert_reaches(NAME, &holder.ready().await);
+    sandbox.settles_for(A_WHILE).await;
+    assert_only_tags_and_markers_added(aws, &before);
 }
