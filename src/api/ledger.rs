@@ -25,6 +25,9 @@ pub struct Ledger {
     /// `dnsPath` no longer follows the two `enablePrivateDns` switches.
     #[serde(skip_serializing_if = "is_unset")]
     pub path_decided: bool,
+    /// A move to private DNS was begun. Once private DNS is on, it is finished whatever the switches say.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub migrating: bool,
     /// The `vpc.ids` or `vpc.tags` that the VPC was chosen by.
     #[serde(skip_serializing_if = "is_unset")]
     pub vpc_selector: String,

@@ -94,7 +94,7 @@ fn survey<'a>(pass: &mut Pass<'_>, wanted: &'a Wanted, inventory: &'a Inventory)
         pass.findings.inform(condition::ENDPOINT, Err(problem.clone()));
     }
     let vpc_id = placed?;
-    let is_migrating = path != DnsPath::PrivateDns && wanted.migrate_dns && dns_path::both_switches_on(pass, wanted);
+    let is_migrating = path != DnsPath::PrivateDns && dns_path::is_migrating(pass, wanted, inventory);
     let publication = (path == DnsPath::Route53).then(|| route53::prepare(pass, wanted, &vpc_id));
     if publication.is_none() {
         pass.settle(&Aspect::ROUTE53);
@@ -125,8 +125,8 @@ fn publish(pass: &mut Pass<'_>, site: &Site<'_>, private: Option<Step<Good>>) ->
         let works = private.is_ok();
         private_dns::report(pass, site, private);
         // Without the annotation, a record that the Go operator made before its flag was flipped stays until deletion.
-        if site.wanted.migrate_dns && works {
-            withdraw_other_paths(pass, site);
+        if (site.wanted.migrate_dns || pass.status.managed.migrating) && works && withdraw_other_paths(pass, site) {
+            pass.ledger().migrating = false;
         }
         return works;
     }
@@ -153,8 +153,11 @@ fn publish(pass: &mut Pass<'_>, site: &Site<'_>, private: Option<Step<Good>>) ->
     works
 }
 
-fn withdraw_other_paths(pass: &mut Pass<'_>, site: &Site<'_>) {
+/// Says whether nothing of them is left.
+fn withdraw_other_paths(pass: &mut Pass<'_>, site: &Site<'_>) -> bool {
     let removed = services::remove_except(pass, &[]);
     let released = route53::release_unwanted(pass, site.inventory, None);
-    pass.findings.degrade_on(removed.and(released));
+    let withdrawn = removed.and(released);
+    pass.findings.degrade_on(withdrawn.clone());
+    withdrawn.is_ok()
 }

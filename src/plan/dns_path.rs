@@ -6,7 +6,7 @@ use super::pass::Pass;
 use crate::api::DnsPath;
 use crate::api::ledger::Aspect;
 use crate::api::valid::Dns;
-use crate::model::tags;
+use crate::model::{Pace, tags};
 
 pub(super) fn decide(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory, is_go_status: bool) -> DnsPath {
     let decision = earlier_decision(pass, wanted, inventory, is_go_status);
@@ -26,6 +26,22 @@ pub(super) fn decide(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory
 
 pub(super) fn both_switches_on(pass: &Pass<'_>, wanted: &Wanted) -> bool {
     pass.input.config.enable_private_dns && wanted.spec.enable_private_dns
+}
+
+/// For an object that is not on the private DNS path: whether it is moving there.
+pub(super) fn is_migrating(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory) -> bool {
+    let is_on = inventory.live().any(|own| own.private_dns);
+    if (wanted.migrate_dns && both_switches_on(pass, wanted)) || (pass.status.managed.migrating && is_on) {
+        pass.ledger().migrating = true;
+        return true;
+    }
+    // Called off in time, unless private DNS was turned on just before a crash.
+    if pass.status.managed.migrating
+        && pass.beyond_doubt().and_then(|since| pass.endpoints(Pace::Watchful.since(since))).is_ok()
+    {
+        pass.ledger().migrating = false;
+    }
+    false
 }
 
 /// Whether the object is on the private DNS path, if it has ever had an endpoint.
