@@ -634,6 +634,9 @@ spec:
                           type: string
                         type: array
                     type: object
+                  migrating:
+                    description: A move to private DNS was begun. Once private DNS is on, it is finished whatever the switches say.
+                    type: boolean
                   objectUid:
                     description: The object that these notes were made for. A restored copy has another.
                     type: string
