@@ -7,6 +7,7 @@ mod config;
 mod demo;
 mod drift;
 mod examples;
+mod faults;
 mod install;
 mod monitoring;
 mod moto;

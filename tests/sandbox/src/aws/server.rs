@@ -20,9 +20,6 @@ use super::request::{Reply, Request, read_call};
 use super::world::{SharedWorld, World};
 use super::{Call, Fault, Moment, Outcome, Place, ec2, route53, sts};
 
-/// How often states advance when nothing else looks at them.
-const TICK: Duration = Duration::from_millis(10);
-
 pub(super) struct Server {
     pub world: SharedWorld,
     runtime: tokio::runtime::Handle,
@@ -36,9 +33,8 @@ impl Server {
         let world = SharedWorld::default();
         let server = Self { world: world.clone(), runtime: runtime.handle().clone(), _stops_on_drop: stop };
         let keep_time = async move {
-            while tokio::time::timeout(TICK, &mut stopped).await.is_err() {
-                drop(world.now());
-            }
+            let tick = || world.now().settings.tick;
+            while tokio::time::timeout(tick(), &mut stopped).await.is_err() {}
         };
         std::thread::Builder::new().name("simulated-aws".into()).spawn(move || runtime.block_on(keep_time))?;
         Ok(server)

@@ -29,6 +29,8 @@ pub struct Settings {
     pub rules_per_direction: usize,
     /// How long assumed credentials last, whatever the caller asks for.
     pub session_lifetime: Duration,
+    /// How often states advance when nothing else looks at them. Longer saves CPU, and blurs a probe's times.
+    pub tick: Duration,
 }
 
 impl Default for Settings {
@@ -47,6 +49,7 @@ impl Default for Settings {
             rate_limits: false,
             rules_per_direction: 60,
             session_lifetime: Duration::from_secs(3600),
+            tick: Duration::from_millis(10),
         }
     }
 }

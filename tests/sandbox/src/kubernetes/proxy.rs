@@ -56,6 +56,7 @@ impl Held {
 }
 
 struct Trap {
+    counts: Box<dyn Fn(&Write) -> bool + Send>,
     writes_to_pass: usize,
     moment: Moment,
     sprung: oneshot::Sender<Held>,
@@ -121,8 +122,18 @@ impl Proxy {
 
     /// Holds the write that follows the next `writes_to_pass`, bookkeeping aside. Armed at once; resolves when it comes.
     pub fn hold_write(&self, writes_to_pass: usize, moment: Moment) -> impl Future<Output = Held> + use<> {
+        self.hold_write_among(Box::new(|_| true), writes_to_pass, moment)
+    }
+
+    /// The same, among the writes that `counts` picks.
+    pub fn hold_write_among(
+        &self,
+        counts: Box<dyn Fn(&Write) -> bool + Send>,
+        writes_to_pass: usize,
+        moment: Moment,
+    ) -> impl Future<Output = Held> + use<> {
         let (sprung, held) = oneshot::channel();
-        *self.shared.trap.lock() = Some(Trap { writes_to_pass, moment, sprung });
+        *self.shared.trap.lock() = Some(Trap { counts, writes_to_pass, moment, sprung });
         async { held.await.expect("the hold was replaced, or the proxy stopped") }
     }
 }
@@ -188,6 +199,9 @@ impl Shared {
             return None;
         }
         self.trap.lock().take_if(|trap| {
+            if !(trap.counts)(write) {
+                return false;
+            }
             let due = trap.writes_to_pass == 0;
             trap.writes_to_pass = trap.writes_to_pass.saturating_sub(1);
             due

@@ -1,0 +1,106 @@
+//! The crash sweep: every scenario, broken at each of its writes in each way.
+//!
+//! The points come from the writes of a clean run, so a new call is covered by itself. `cargo test` runs a seeded
+//! sample. `cargo crash-sweep` runs them all, and `CRASH_POINTS=<part of a name> cargo crash-sweep` those that match.
+
+mod point;
+mod scenario;
+mod stage;
+
+use std::time::Duration;
+
+use sandbox::kubernetes::{ControlPlane, Kubernetes};
+use serde_json::json;
+
+use self::point::{Blow, Point};
+use self::scenario::Scenario;
+use self::stage::Stage;
+use super::batch::run_all;
+
+const SEED: u64 = 7;
+/// How long a write may come after all looks done.
+const STRAGGLERS: Duration = Duration::from_secs(6);
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_crash_at_any_write_leaks_nothing_and_loses_nothing() {
+    let kube = ControlPlane::pooled().await;
+    let filter = std::env::var("CRASH_POINTS").ok();
+    let mut scenarios = Scenario::all();
+    if let Some(named) = scenarios.iter().find(|it| filter.as_ref().is_some_and(|text| text.contains(&it.to_string())))
+    {
+        scenarios = vec![*named];
+    }
+
+    let clean_runs = scenarios.iter().map(|&scenario| (format!("{scenario}/clean"), points_of(&kube, scenario)));
+    let by_scenario = run_all(clean_runs.collect()).await;
+    let points: Vec<Point> = match &filter {
+        Some(text) => by_scenario.into_iter().flatten().filter(|point| point.to_string().contains(text)).collect(),
+        None => by_scenario.into_iter().enumerate().map(|(turn, points)| draw(turn, points)).collect(),
+    };
+    assert!(!points.is_empty(), "no crash point has {filter:?} in its name");
+
+    let reached = run_all(points.iter().map(|point| (point.to_string(), crash_at(&kube, point))).collect()).await;
+    let missed: Vec<_> =
+        points.iter().zip(reached).filter(|(_, reached)| !reached).map(|(it, _)| it.to_string()).collect();
+    eprintln!("{} runs passed; in {} of them the write did not come: {missed:#?}", points.len(), missed.len());
+    // Timing decides how many times a status is written, so a few may be missed.
+    assert!(missed.len() * 3 <= points.len(), "too few runs reached their crash point");
+}
+
+/// One point of a scenario. The blows take turns, so that the sample has them all.
+fn draw(turn: usize, mut points: Vec<Point>) -> Point {
+    let blows: Vec<Blow> = Blow::ALL.into_iter().filter(|blow| points.iter().any(|it| it.blow == *blow)).collect();
+    points.retain(|point| point.blow == blows[turn % blows.len()]);
+    points.swap_remove(fastrand::Rng::with_seed(SEED + turn as u64).usize(..points.len()))
+}
+
+async fn points_of(kube: &Kubernetes, scenario: Scenario) -> Vec<Point> {
+    let stage = Stage::set(kube, scenario).await;
+    let earlier: Vec<_> = stage.tenants.iter().map(point::writes_of).collect();
+    stage.act().await;
+    stage.reaches_its_end().await;
+    stage.falls_quiet(STRAGGLERS).await;
+    let points = Point::all_since(&stage, &earlier);
+    assert!(!points.is_empty(), "{scenario} wrote nothing");
+    stage.strike().await;
+    points
+}
+
+/// Returns whether the write came. Either way the run must end well.
+async fn crash_at(kube: &Kubernetes, point: &Point) -> bool {
+    let mut stage = Stage::set(kube, point.scenario).await;
+    let trap = point.arm(&stage);
+    stage.act().await;
+    let held = tokio::select! {
+        held = trap => Some(held),
+        () = async { stage.reaches_its_end().await; tokio::time::sleep(STRAGGLERS).await } => None,
+    };
+    let was_reached = held.is_some();
+    if let Some(held) = held {
+        if point.blow != Blow::LoseReply {
+            stage.tenants[point.victim].operator.kill();
+        }
+        held.break_connection();
+        while_down(&mut stage, point).await;
+    }
+    stage.reaches_its_end().await;
+    // A duplicate that the read lag hid would show by now.
+    stage.falls_quiet(2 * stage::READ_LAG).await;
+    stage.reaches_its_end().await;
+    stage.strike().await;
+    was_reached
+}
+
+async fn while_down(stage: &mut Stage, point: &Point) {
+    match point.blow {
+        Blow::LoseReply => return,
+        Blow::KillBefore | Blow::KillAfter => {}
+        Blow::KillThenDelete => stage.delete(point.victim).await,
+        Blow::KillThenFlip => {
+            let flag = json!({"enablePrivateDns": !point.scenario.flag()});
+            stage.tenants[point.victim].operator.configure(flag).await;
+            stage.allow_for_flip();
+        }
+    }
+    stage.tenants[point.victim].operator.start().await;
+}

@@ -1,0 +1,128 @@
+//! A crash point: one write of one operator, and what befalls it.
+
+use std::fmt;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use sandbox::aws::{self, Calls, Gate};
+use sandbox::kubernetes::{self, Held};
+
+use super::scenario::Scenario;
+use super::stage::Stage;
+use crate::faults::tenant::Tenant;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blow {
+    KillBefore,
+    KillAfter,
+    LoseReply,
+    /// The object is deleted while the operator is down.
+    KillThenDelete,
+    /// `enablePrivateDns` is flipped while the operator is down.
+    KillThenFlip,
+}
+
+impl Blow {
+    pub const ALL: [Self; 5] =
+        [Self::KillAfter, Self::KillThenDelete, Self::LoseReply, Self::KillThenFlip, Self::KillBefore];
+}
+
+/// A kind of write, such as `CreateTags` or `PATCH-status`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Write {
+    Aws(String),
+    Kubernetes(String),
+}
+
+/// Its writes so far: to AWS, and to Kubernetes with Events and Leases left out.
+pub fn writes_of(tenant: &Tenant) -> [Vec<Write>; 2] {
+    let to_kubernetes = tenant.operator.proxy().writes().into_iter().filter(|write| !write.is_bookkeeping());
+    [
+        tenant.aws_writes().into_iter().map(|call| Write::Aws(call.action)).collect(),
+        to_kubernetes.map(|write| Write::Kubernetes(kind_of(&write))).collect(),
+    ]
+}
+
+fn kind_of(write: &kubernetes::Write) -> String {
+    let resource = write.path.split('/').skip_while(|segment| *segment != "namespaces").nth(2).unwrap_or_default();
+    format!("{}-{}", write.method, if write.is_status() { "status" } else { resource })
+}
+
+#[derive(Clone, Debug)]
+pub struct Point {
+    pub scenario: Scenario,
+    /// Which cluster's operator.
+    pub victim: usize,
+    write: Write,
+    /// Among the writes of its kind, from 1.
+    nth: usize,
+    pub blow: Blow,
+}
+
+pub enum HeldWrite {
+    Aws(Gate),
+    Kubernetes(Held),
+}
+
+impl HeldWrite {
+    pub fn break_connection(self) {
+        match self {
+            Self::Aws(gate) => gate.drop_call(),
+            Self::Kubernetes(held) => drop(held),
+        }
+    }
+}
+
+impl Point {
+    /// Every blow at every write that came after `earlier`, which has each tenant's [`writes_of`].
+    pub fn all_since(stage: &Stage, earlier: &[[Vec<Write>; 2]]) -> Vec<Self> {
+        let scenario = stage.scenario;
+        let mut points = Vec::new();
+        for (victim, tenant) in stage.tenants.iter().enumerate() {
+            let logs = writes_of(tenant).into_iter().zip(&earlier[victim]);
+            let writes: Vec<Write> = logs.flat_map(|(now, before)| now.into_iter().skip(before.len())).collect();
+            for (place, write) in writes.iter().enumerate() {
+                let nth = writes[..=place].iter().filter(|other| *other == write).count();
+                let blows =
+                    Blow::ALL.into_iter().filter(|blow| *blow != Blow::KillThenDelete || !scenario.deletes(victim));
+                points.extend(blows.map(|blow| Self { scenario, victim, write: write.clone(), nth, blow }));
+            }
+        }
+        points
+    }
+
+    /// Armed at once; resolves when the write comes.
+    pub fn arm(&self, stage: &Stage) -> LocalBoxFuture<'static, HeldWrite> {
+        let victim = &stage.tenants[self.victim];
+        let (in_aws, in_kubernetes) = match self.blow {
+            Blow::KillBefore => (aws::Moment::BeforeApplying, kubernetes::Moment::Before),
+            _ => (aws::Moment::AfterApplying, kubernetes::Moment::After),
+        };
+        match self.write.clone() {
+            Write::Aws(action) => {
+                let calls = Calls::writes().by(&victim.user.arn).such_that(move |call| call.action == action);
+                let gate = stage.sandbox.aws.hold(calls.nth(self.nth), in_aws);
+                async move {
+                    while gate.held().is_none() {
+                        tokio::time::sleep(Duration::from_millis(50)).await;
+                    }
+                    HeldWrite::Aws(gate)
+                }
+                .boxed_local()
+            }
+            Write::Kubernetes(kind) => {
+                let is_of_kind = Box::new(move |write: &kubernetes::Write| kind_of(write) == kind);
+                let held = victim.operator.proxy().hold_write_among(is_of_kind, self.nth - 1, in_kubernetes);
+                held.map(HeldWrite::Kubernetes).boxed_local()
+            }
+        }
+    }
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (Write::Aws(kind) | Write::Kubernetes(kind)) = &self.write;
+        write!(out, "{}/{}/{kind}.{}/{:?}", self.scenario, self.scenario.clusters()[self.victim], self.nth, self.blow)
+    }
+}

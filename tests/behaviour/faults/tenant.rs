@@ -1,0 +1,64 @@
+//! A cluster that is only a namespace, so that many can share one API server.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use sandbox::aws::{self, Aws, Call, Calls, Connection, Credentials, Probe};
+use sandbox::kubernetes::{Kubernetes, Object};
+use sandbox::operator::{Launch, Operator};
+use sandbox::spec::Spec;
+use sandbox::{API_VERSION, NAME, PORT, Sandbox};
+use serde_json::{Value, json};
+
+static NAMESPACES: AtomicUsize = AtomicUsize::new(0);
+
+/// Nodes in a sandbox's VPC, an operator behind a proxy that serves one namespace, and one object there.
+pub struct Tenant {
+    pub operator: Operator,
+    pub object: Object,
+    pub nodes: aws::Cluster,
+    pub user: Credentials,
+    namespace: String,
+    kube: Kubernetes,
+    aws: Aws,
+}
+
+impl Tenant {
+    pub async fn start(kube: &Kubernetes, sandbox: &Sandbox, id: &str, config: Value) -> Self {
+        let namespace = format!("tenant-{}", NAMESPACES.fetch_add(1, Ordering::Relaxed));
+        kube.create_namespace(&namespace).await;
+        let aws = sandbox.aws.clone();
+        aws.configure(|settings| settings.tick = Duration::from_millis(500));
+        let (nodes, user) = (aws.add_cluster(&sandbox.vpc.id, id), aws.add_user(id));
+        let mut launch = Launch::new(aws.url(), &user.access_key_id, &user.secret_access_key);
+        launch.env.insert("POD_NAMESPACE".into(), namespace.clone());
+        let operator = Operator::new(kube, Launch { config_map: false, proxied: true, ..launch }).await;
+        // On the default `syncPeriod`, recovery cannot lean on drift checks.
+        let own = json!({"cacheNamespace": namespace, "clusterId": id, "region": aws.region(), "syncPeriod": null});
+        operator.configure(own).await;
+        operator.configure(config).await;
+        operator.start().await;
+        let object = kube.object(API_VERSION, "VpcEndpoint", &namespace, "api");
+        Self { operator, object, nodes, user, namespace, kube: kube.clone(), aws }
+    }
+
+    pub async fn apply(&self, spec: &Spec) {
+        self.kube.apply(spec.manifest(&self.namespace, self.object.name())).await;
+    }
+
+    pub fn service(&self, name: &str) -> Object {
+        self.kube.object("v1", "Service", &self.namespace, name)
+    }
+
+    pub fn connection(&self) -> Connection {
+        self.aws.can_connect(&self.nodes, NAME, PORT)
+    }
+
+    pub fn watch(&self) -> Probe {
+        self.aws.watch(&self.nodes, NAME, PORT)
+    }
+
+    pub fn aws_writes(&self) -> Vec<Call> {
+        self.aws.calls(Calls::writes().by(&self.user.arn))
+    }
+}
