@@ -1,5 +1,15 @@
 //! Crashes, faults and careless input leak nothing and lose nothing. `docs/guarantees.md` is the index.
 
+mod aws_errors;
+mod bad_reads;
 mod batch;
 mod crash;
+mod crash_point;
+mod index;
+mod input;
+mod lost_state;
+mod new_endpoint;
+mod replicas;
+mod scenario;
+mod stage;
 mod tenant;

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use sandbox::aws::{self, Aws, Call, Calls, Connection, Credentials, Probe};
-use sandbox::kubernetes::{Kubernetes, Object};
+use sandbox::aws::{self, Aws, Calls, Connection, Credentials, Probe};
+use sandbox::kubernetes::{self, Kubernetes, Object};
 use sandbox::operator::{Launch, Operator};
 use sandbox::spec::Spec;
 use sandbox::{API_VERSION, NAME, PORT, Sandbox};
@@ -58,7 +58,25 @@ impl Tenant {
         self.aws.watch(&self.nodes, NAME, PORT)
     }
 
-    pub fn aws_writes(&self) -> Vec<Call> {
-        self.aws.calls(Calls::writes().by(&self.user.arn))
+    /// The operator's writes so far: to AWS, and to Kubernetes with Events and Leases left out.
+    pub fn writes(&self) -> [Vec<Write>; 2] {
+        let to_aws = self.aws.calls(Calls::writes().by(&self.user.arn)).into_iter();
+        let to_kubernetes = self.operator.proxy().writes().into_iter().filter(|write| !write.is_bookkeeping());
+        [
+            to_aws.map(|call| Write::Aws(call.action)).collect(),
+            to_kubernetes.map(|write| Write::Kubernetes(kind_of(&write))).collect(),
+        ]
     }
+}
+
+/// A kind of write, such as `CreateTags` or `PATCH-status`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Write {
+    Aws(String),
+    Kubernetes(String),
+}
+
+pub fn kind_of(write: &kubernetes::Write) -> String {
+    let resource = write.path.split('/').skip_while(|segment| *segment != "namespaces").nth(2).unwrap_or_default();
+    format!("{}-{}", write.method, if write.is_status() { "status" } else { resource })
 }

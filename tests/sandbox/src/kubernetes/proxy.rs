@@ -1,5 +1,6 @@
 //! Stands between an operator and its API server, to count its writes and to get in their way.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use axum::response::Response;
 use futures::{StreamExt, stream};
 use http::{Method, header};
 use parking_lot::Mutex;
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinHandle;
@@ -68,6 +70,8 @@ struct Shared {
     forbidden: Mutex<Vec<String>>,
     trap: Mutex<Option<Trap>>,
     cut_off: watch::Sender<bool>,
+    /// For each path that has been watched, whether it must be listed before it can be watched again.
+    expired: Mutex<HashMap<String, bool>>,
 }
 
 pub struct Proxy {
@@ -85,6 +89,7 @@ impl Proxy {
             forbidden: <_>::default(),
             trap: <_>::default(),
             cut_off: watch::Sender::new(false),
+            expired: <_>::default(),
         });
         let listener = TcpListener::bind("127.0.0.1:0").await.or_fail();
         let url = format!("http://{}", listener.local_addr().or_fail());
@@ -118,6 +123,11 @@ impl Proxy {
     /// Ends the partition, and breaks every connection that it caught.
     pub fn reconnect(&self) {
         self.shared.cut_off.send_replace(false);
+    }
+
+    /// As after etcd's compaction: no watch can be resumed until its kind has been listed afresh.
+    pub fn expire_watches(&self) {
+        self.shared.expired.lock().values_mut().for_each(|expired| *expired = true);
     }
 
     /// Holds the write that follows the next `writes_to_pass`, bookkeeping aside. Armed at once; resolves when it comes.
@@ -175,6 +185,11 @@ impl Shared {
     async fn forward(&self, request: Request) -> Result<Response> {
         let (mut head, body) = request.into_parts();
         let body = to_bytes(body, usize::MAX).await?;
+        if head.method == Method::GET && self.is_expired_watch(&head.uri) {
+            let status =
+                json!({"status": "Failure", "reason": "Expired", "code": 410, "message": "too old resource version"});
+            return Ok(Response::new(format!("{}\n", json!({"type": "ERROR", "object": status})).into()));
+        }
         head.headers.remove(header::HOST);
         let summary = format!("{} {}", head.method, head.uri);
         let write = Write {
@@ -190,6 +205,15 @@ impl Shared {
         }
         hold(&mut trap, Moment::After, &write).await?;
         Ok(response.map(Body::new))
+    }
+
+    fn is_expired_watch(&self, uri: &http::Uri) -> bool {
+        let mut expired = self.expired.lock();
+        if uri.query().is_some_and(|query| query.contains("watch=true")) {
+            return *expired.entry(uri.path().to_owned()).or_default();
+        }
+        expired.remove(uri.path());
+        false
     }
 
     /// Logs a write, and returns the trap if it is this one's.

@@ -3,19 +3,16 @@
 //! The points come from the writes of a clean run, so a new call is covered by itself. `cargo test` runs a seeded
 //! sample. `cargo crash-sweep` runs them all, and `CRASH_POINTS=<part of a name> cargo crash-sweep` those that match.
 
-mod point;
-mod scenario;
-mod stage;
-
 use std::time::Duration;
 
 use sandbox::kubernetes::{ControlPlane, Kubernetes};
 use serde_json::json;
 
-use self::point::{Blow, Point};
-use self::scenario::Scenario;
-use self::stage::Stage;
 use super::batch::run_all;
+use super::crash_point::{Blow, Point};
+use super::scenario::Scenario;
+use super::stage::{self, Stage};
+use super::tenant::Tenant;
 
 const SEED: u64 = 7;
 /// How long a write may come after all looks done.
@@ -56,7 +53,7 @@ fn draw(turn: usize, mut points: Vec<Point>) -> Point {
 
 async fn points_of(kube: &Kubernetes, scenario: Scenario) -> Vec<Point> {
     let stage = Stage::set(kube, scenario).await;
-    let earlier: Vec<_> = stage.tenants.iter().map(point::writes_of).collect();
+    let earlier: Vec<_> = stage.tenants.iter().map(Tenant::writes).collect();
     stage.act().await;
     stage.reaches_its_end().await;
     stage.falls_quiet(STRAGGLERS).await;

@@ -12,9 +12,8 @@ use sandbox::wait::{eventually, eventually_ok};
 use sandbox::{NAME, Sandbox};
 use serde_json::json;
 
-use super::point::writes_of;
 use super::scenario::{Deed, PRIVATE_DNS, ROUTE53, SERVICES, Scenario, edited};
-use crate::faults::tenant::Tenant;
+use super::tenant::Tenant;
 
 pub const READ_LAG: Duration = Duration::from_millis(1500);
 
@@ -92,9 +91,9 @@ impl Stage {
 
     pub async fn falls_quiet(&self, period: Duration) {
         eventually("the writes end", async || {
-            let before: Vec<_> = self.tenants.iter().map(writes_of).collect();
+            let before: Vec<_> = self.tenants.iter().map(Tenant::writes).collect();
             tokio::time::sleep(period).await;
-            self.tenants.iter().map(writes_of).eq(before)
+            self.tenants.iter().map(Tenant::writes).eq(before)
         })
         .await;
     }

@@ -10,7 +10,7 @@ use sandbox::kubernetes::{self, Held};
 
 use super::scenario::Scenario;
 use super::stage::Stage;
-use crate::faults::tenant::Tenant;
+use super::tenant::{Write, kind_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blow {
@@ -26,27 +26,6 @@ pub enum Blow {
 impl Blow {
     pub const ALL: [Self; 5] =
         [Self::KillAfter, Self::KillThenDelete, Self::LoseReply, Self::KillThenFlip, Self::KillBefore];
-}
-
-/// A kind of write, such as `CreateTags` or `PATCH-status`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Write {
-    Aws(String),
-    Kubernetes(String),
-}
-
-/// Its writes so far: to AWS, and to Kubernetes with Events and Leases left out.
-pub fn writes_of(tenant: &Tenant) -> [Vec<Write>; 2] {
-    let to_kubernetes = tenant.operator.proxy().writes().into_iter().filter(|write| !write.is_bookkeeping());
-    [
-        tenant.aws_writes().into_iter().map(|call| Write::Aws(call.action)).collect(),
-        to_kubernetes.map(|write| Write::Kubernetes(kind_of(&write))).collect(),
-    ]
-}
-
-fn kind_of(write: &kubernetes::Write) -> String {
-    let resource = write.path.split('/').skip_while(|segment| *segment != "namespaces").nth(2).unwrap_or_default();
-    format!("{}-{}", write.method, if write.is_status() { "status" } else { resource })
 }
 
 #[derive(Clone, Debug)]
@@ -75,12 +54,12 @@ impl HeldWrite {
 }
 
 impl Point {
-    /// Every blow at every write that came after `earlier`, which has each tenant's [`writes_of`].
+    /// Every blow at every write that came after `earlier`, which has each tenant's writes until then.
     pub fn all_since(stage: &Stage, earlier: &[[Vec<Write>; 2]]) -> Vec<Self> {
         let scenario = stage.scenario;
         let mut points = Vec::new();
         for (victim, tenant) in stage.tenants.iter().enumerate() {
-            let logs = writes_of(tenant).into_iter().zip(&earlier[victim]);
+            let logs = tenant.writes().into_iter().zip(&earlier[victim]);
             let writes: Vec<Write> = logs.flat_map(|(now, before)| now.into_iter().skip(before.len())).collect();
             for (place, write) in writes.iter().enumerate() {
                 let nth = writes[..=place].iter().filter(|other| *other == write).count();
