@@ -189,7 +189,7 @@ async fn secrets_reach_no_log_status_event_or_metric() {
     }
     // As AWS does, when it quotes the request that it could not verify.
     let quoting = Fault::Error("SignatureDoesNotMatch".into(), format!("x-amz-security-token:{PASSWORD}"));
-    sandbox.aws.inject(Calls::all().by(&user.arn), quoting);
+    sandbox.aws.inject(Calls::all(), quoting);
     good.condition("Degraded", true, "CredentialsUnavailable").await;
 
     let url = sandbox.aws.url().replace("://", &format!("://me:{PASSWORD}@"));
