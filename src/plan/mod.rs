@@ -34,6 +34,8 @@ mod standby;
 mod subnets;
 mod tagging;
 mod teardown;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use jiff::Timestamp;
