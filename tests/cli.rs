@@ -144,3 +144,18 @@ fn completions_name_the_commands() {
     let (code, output) = run(&["completions", "bash"]);
     assert!(code == 0 && output.contains("--all-namespaces"), "{output}");
 }
+
+#[test]
+fn plan_refuses_a_bad_file_before_it_looks_for_a_cluster() {
+    let config = "apiVersion: avo.openshift.io/v1alpha1\nkind: AvoConfig\n";
+    let cases = [
+        (format!("{config}enablePrivateDNS: true\n"), "-:3: enablePrivateDNS"),
+        (format!("{config}---\n{config}"), "second config"),
+        ("apiVersion: v1\nkind: Secret\n".to_owned(), "nothing to plan"),
+        (ENDPOINT.to_owned(), "cannot find a cluster"),
+    ];
+    for (input, expected) in cases {
+        let (code, output) = run_as("aws-vpce-operator", &["plan", "-f", "-"], &input);
+        assert!(code == 2 && output.contains(expected), "exit code {code}: {output}");
+    }
+}

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
 use super::unset::{is_unset, never_observed};
+use super::values::ZoneId;
 
 /// What exists in AWS for this object, and whether it works.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -69,6 +70,13 @@ impl VpcEndpointStatus {
     /// Whether something was created, which ties the object to its account and region.
     pub fn names_resources(&self) -> bool {
         !(self.vpc_endpoint_id.is_empty() && self.security_group_id.is_empty())
+    }
+
+    /// The endpoint, group and zone that it names.
+    pub fn resource_ids(&self) -> Vec<String> {
+        let zone_id = ZoneId::from_aws(&self.hosted_zone_id);
+        let ids = [self.vpc_endpoint_id.as_str(), &self.security_group_id, zone_id.as_str()];
+        ids.into_iter().filter(|id| !id.is_empty()).map(String::from).collect()
     }
 }
 

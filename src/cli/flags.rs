@@ -6,7 +6,7 @@ use k8s_openapi::NamespaceResourceScope;
 use kube::{Api, Client, Resource};
 
 use crate::api::values::identifiers;
-use crate::operator::client::Connection;
+use crate::operator::client::{Connection, operator_namespace};
 
 /// The cluster and the config. Accepted before or after a command.
 #[derive(Clone, Debug, clap::Args)]
@@ -17,6 +17,19 @@ pub struct Target {
     /// An AvoConfig, used while ConfigMap avo-config is absent or may not be read
     #[arg(long, value_name = "FILE", global = true)]
     pub config: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct Installation {
+    /// Where the operator and its avo-config are [default: openshift-aws-vpce-operator]
+    #[arg(long, value_name = "NAMESPACE", value_parser = identifiers::label)]
+    operator_namespace: Option<String>,
+}
+
+impl Installation {
+    pub fn namespace(&self) -> String {
+        self.operator_namespace.clone().unwrap_or_else(operator_namespace)
+    }
 }
 
 #[derive(Clone, Debug, clap::Args)]

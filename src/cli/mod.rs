@@ -1,9 +1,15 @@
 //! The command line: parses it and calls the operator or a subcommand.
 
 mod check;
+mod examination;
+mod explain;
 mod flags;
+mod fleet;
+mod orphans;
 mod output;
+mod plan;
 mod status;
+mod wording;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -36,6 +42,17 @@ enum Command {
     /// Show every VpcEndpoint's DNS path, role and what blocks it
     #[command(after_help = "Exits with 1 if any is not Ready.")]
     Status(status::Args),
+    /// Trace one VpcEndpoint from its name to its rules, and find the first broken link
+    #[command(after_help = "Reads AWS with your own credentials. Exits with 1 if a link is broken.")]
+    Explain(explain::Args),
+    /// Show what the operator would change in AWS and the cluster, writing nothing
+    #[command(
+        after_help = "Reads AWS with your own credentials. Exits with 1 if anything would change or not be Ready."
+    )]
+    Plan(plan::Args),
+    /// List what carries this cluster's tags in AWS and has no object
+    #[command(after_help = "Reads AWS with your own credentials, and deletes nothing. Exits with 1 if it finds any.")]
+    Orphans(orphans::Args),
     /// Validate objects and AvoConfig offline
     #[command(after_help = "Exits with 1 if any file has an error. Kinds of other groups are skipped.")]
     Check(check::Args),
@@ -64,6 +81,9 @@ async fn dispatch(cli: Cli, mut parser: clap::Command) -> anyhow::Result<Outcome
     match cli.command {
         None => operator::run(&cli.target.connection, cli.target.config, cli.operator, controller::ALL).await?,
         Some(Command::Status(args)) => return status::run(&cli.target, &args).await,
+        Some(Command::Explain(args)) => return Box::pin(explain::run(&cli.target, &args)).await,
+        Some(Command::Plan(args)) => return Box::pin(plan::run(&cli.target, &args)).await,
+        Some(Command::Orphans(args)) => return Box::pin(orphans::run(&cli.target, &args)).await,
         Some(Command::Check(args)) => return check::run(&args),
         Some(Command::Crds) => print(&crds::all().iter().map(crds::Crd::to_yaml).collect::<Result<String, _>>()?)?,
         Some(Command::Completions { shell }) => {

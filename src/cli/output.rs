@@ -9,6 +9,8 @@ use serde::Serialize;
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const LOSS: Style = AnsiColor::Red.on_default();
+pub const FAINT: Style = Style::new().dimmed();
 pub const STRONG: Style = Style::new().bold();
 pub const PLAIN: Style = Style::new();
 
@@ -69,7 +71,11 @@ pub fn print_error(error: &anyhow::Error) {
             message = format!("{message}: {cause}");
         }
     }
-    anstream::eprintln!("{} {message}", paint(BAD, "error:"));
+    anstream::eprintln!("{} {}", paint(BAD, "error:"), paint(PLAIN, message));
+}
+
+pub fn warn(message: &str) {
+    anstream::eprintln!("{} {}", paint(DOUBTFUL, "warning:"), paint(PLAIN, message));
 }
 
 /// One line of styled text. Control characters are blanked, so that nobody's text can drive the terminal.

@@ -1,17 +1,17 @@
 //! `status`: the fleet in one table.
 
-use anyhow::Context as _;
 use jiff::Timestamp;
 use kube::ResourceExt;
 use kube::api::ListParams;
 use serde::Serialize;
 
 use super::flags::{Scope, Target};
+use super::fleet::cannot_list;
 use super::output::{BAD, DOUBTFUL, GOOD, Outcome, Output, PLAIN, count, table};
+use super::wording::age;
 use crate::api::conditions::{self, READY, STALLED};
+use crate::api::endpoint_status::NameHolder;
 use crate::api::{DnsPath, VpcEndpoint, VpcEndpointStatus};
-use crate::operator::client::status_code;
-use crate::operator::crd_guard::CrdError;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +35,7 @@ struct Row {
     stalled: bool,
     dns_path: Option<DnsPath>,
     role: Option<&'static str>,
+    name_holder: Option<NameHolder>,
     dns_name: Option<String>,
     vpc_endpoint_id: String,
     /// When it became ready, or ceased to be.
@@ -50,12 +51,7 @@ struct Blocker {
 
 pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
     let api = args.scope.api::<VpcEndpoint>(target.connection.client().await?);
-    let endpoints = match api.list(&ListParams::default()).await {
-        Err(error) if status_code(&error) == Some(404) => {
-            return Err(CrdError::Missing("VpcEndpoint".to_owned()).into());
-        }
-        listed => listed.context("cannot list VpcEndpoints")?,
-    };
+    let endpoints = api.list(&ListParams::default()).await.map_err(cannot_list)?;
     let report = Report { items: endpoints.into_iter().map(Row::new).collect() };
     args.output.print(&report, |report| render(&report.items, Timestamp::now()))?;
     Ok(Outcome::fine_if(report.items.iter().all(|row| row.ready)))
@@ -74,6 +70,7 @@ impl Row {
             stalled: conditions::is_true(&status.conditions, STALLED),
             dns_path: status.dns_path,
             role: role(&status),
+            name_holder: status.name_holder,
             dns_name: status.dns_names.first().cloned(),
             since: metadata
                 .deletion_timestamp
@@ -97,19 +94,11 @@ fn blocker(endpoint: &VpcEndpoint, status: &VpcEndpointStatus) -> Option<Blocker
     Some(Blocker { reason: reason.to_owned(), message: message.to_owned() })
 }
 
-/// Only names on the private DNS and Route53 paths can be shared.
-fn role(status: &VpcEndpointStatus) -> Option<&'static str> {
-    let condition = match status.dns_path? {
-        DnsPath::PrivateDns => "PrivateDnsReady",
-        DnsPath::Route53 => "AWSRoute53RecordReady",
-        DnsPath::ExternalDns | DnsPath::None => return None,
-    };
-    match conditions::find(&status.conditions, condition)?.reason.as_str() {
-        "Standby" | "PeerUnreachable" => Some("standby"),
-        "Enabled" => Some("holder"),
-        "Created" if !status.resource_record_set.is_empty() => Some("holder"),
-        _ => None,
-    }
+/// A record leads to the object's former endpoint while that is being replaced.
+pub fn role(status: &VpcEndpointStatus) -> Option<&'static str> {
+    let holder = &status.name_holder.as_ref()?.vpc_endpoint_id;
+    let is_own = *holder == status.vpc_endpoint_id || status.managed.former_endpoints.iter().any(|it| it.id == *holder);
+    Some(if is_own { "holder" } else { "standby" })
 }
 
 fn render(rows: &[Row], now: Timestamp) -> String {
@@ -124,28 +113,22 @@ fn render(rows: &[Row], now: Timestamp) -> String {
             (false, false) => (DOUBTFUL, "no"),
         };
         let blocker = row.blocked_by.as_ref().map(|blocker| format!("{}: {}", blocker.reason, blocker.message));
+        let holder =
+            row.name_holder.as_ref().filter(|holder| row.role == Some("standby") && !holder.cluster_id.is_empty());
+        let standby = holder.map(|holder| format!("standby for {}", holder.cluster_id));
         [
             plain(Some(&row.namespace)),
             plain(Some(&row.name)),
             (style, word.to_owned()),
             plain(row.since.map(|since| age(now.duration_since(since).as_secs())).as_deref()),
             plain(row.dns_path.map(DnsPath::as_str)),
-            plain(row.role),
+            plain(standby.as_deref().or(row.role)),
             plain(row.dns_name.as_deref()),
             plain(blocker.as_deref()),
         ]
     });
     let table = table(["NAMESPACE", "NAME", "READY", "FOR", "DNS PATH", "ROLE", "DNS NAME", "BLOCKED BY"], cells);
     format!("{table}\n{} of {} ready\n", rows.iter().filter(|row| row.ready).count(), count(rows.len(), "VpcEndpoint"))
-}
-
-fn age(seconds: i64) -> String {
-    match seconds {
-        ..120 => format!("{}s", seconds.max(0)),
-        120..7200 => format!("{}m", seconds / 60),
-        7200..172_800 => format!("{}h", seconds / 3600),
-        _ => format!("{}d", seconds / 86400),
-    }
 }
 
 #[cfg(test)]
@@ -156,8 +139,10 @@ mod tests {
 
     fn row(name: &str, generation: i64, ready: &str, reason: &str) -> Row {
         let condition = |type_| json!({ "type": type_, "status": ready, "reason": reason, "message": "a\nb", "lastTransitionTime": "1970-01-01T00:00:00Z" });
-        let conditions = [condition("Ready"), condition("PrivateDnsReady")];
-        let status = json!({ "observedGeneration": 1, "dnsPath": "PrivateDns", "conditions": conditions });
+        let status = json!({
+            "observedGeneration": 1, "dnsPath": "PrivateDns", "conditions": [condition("Ready")],
+            "vpcEndpointId": format!("vpce-{name}"), "nameHolder": { "vpcEndpointId": "vpce-a", "clusterId": "x" },
+        });
         let metadata = json!({ "namespace": "team", "name": name, "generation": generation });
         Row::new(serde_json::from_value(json!({ "metadata": metadata, "spec": {}, "status": status })).unwrap())
     }
@@ -167,9 +152,9 @@ mod tests {
         let rows = [row("a", 1, "True", "Enabled"), row("b", 1, "False", "PeerUnreachable")];
         let text = render(&rows, Timestamp::from_second(600).unwrap());
         let expected = "\
-NAMESPACE   NAME   READY   FOR   DNS PATH     ROLE      DNS NAME   BLOCKED BY
-team        a      yes     10m   PrivateDns   holder    -          -
-team        b      no      10m   PrivateDns   standby   -          PeerUnreachable: a b
+NAMESPACE   NAME   READY   FOR   DNS PATH     ROLE            DNS NAME   BLOCKED BY
+team        a      yes     10m   PrivateDns   holder          -          -
+team        b      no      10m   PrivateDns   standby for x   -          PeerUnreachable: a b
 
 1 of 2 VpcEndpoints ready
 ";

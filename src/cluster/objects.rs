@@ -11,7 +11,6 @@ use super::replica::Replica;
 use super::{Affected, World};
 use crate::api::VpcEndpoint;
 use crate::api::endpoint::MIGRATE_DNS_ANNOTATION;
-use crate::api::values::ZoneId;
 use crate::model::KubeService;
 use crate::operator::mirror::{Availability, Key};
 use crate::plan::Cluster;
@@ -135,13 +134,7 @@ fn slim(mut object: VpcEndpoint) -> Arc<VpcEndpoint> {
 
 fn resource_ids(object: &Stored) -> Vec<String> {
     let staying = object.as_ref().filter(|object| object.metadata.deletion_timestamp.is_none());
-    let Some(status) = staying.and_then(|object| object.status.as_ref()) else { return Vec::new() };
-    let ids = [
-        status.vpc_endpoint_id.clone(),
-        status.security_group_id.clone(),
-        ZoneId::from_aws(&status.hosted_zone_id).to_string(),
-    ];
-    ids.into_iter().filter(|id| !id.is_empty()).collect()
+    staying.and_then(|object| object.status.as_ref()).map(|status| status.resource_ids()).unwrap_or_default()
 }
 
 /// The cluster as one object sees it.

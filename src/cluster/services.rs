@@ -62,6 +62,10 @@ impl Services {
         self.replica.get(namespace, name).map(|(_, service)| service)
     }
 
+    pub fn all(&self) -> BTreeMap<Key, Arc<KubeService>> {
+        self.replica.all().into_iter().map(|(key, (_, service))| (key, service)).collect()
+    }
+
     pub(super) fn owned_by(&self, (namespace, name): &Key) -> Vec<Arc<KubeService>> {
         self.replica.labelled(&format!("{namespace}/{name}")).into_iter().map(|(_, service)| service).collect()
     }

@@ -21,6 +21,7 @@ pub mod orphans;
 mod pass;
 mod peers;
 mod placement;
+pub mod preview;
 mod private_dns;
 mod problem;
 mod reach;
@@ -46,6 +47,7 @@ pub use inventory::left_by_go_operator;
 pub use memory::{Memory, READ_LAG};
 pub use problem::{Kind, Problem, reason};
 pub use report::{condition, unplanned};
+pub use route53::marker_owner;
 
 use crate::api::VpcEndpointStatus;
 use crate::model::State;

@@ -82,6 +82,12 @@ fn pairs(tags: &TagMap) -> impl Iterator<Item = String> {
     tags.iter().map(|(key, value)| format!("{key}={value}"))
 }
 
+impl EndpointOptions {
+    pub fn in_words(&self) -> impl Iterator<Item = String> {
+        options(self)
+    }
+}
+
 fn options(options: &EndpointOptions) -> impl Iterator<Item = String> {
     let switch = |on| if on { "on" } else { "off" };
     [

@@ -1,8 +1,9 @@
 //! Finds the objects and configs in a file, through lists and ConfigMaps.
 
 use super::object;
+use crate::api::VpcEndpoint;
 use crate::api::field_error::Invalid;
-use crate::config::{self, CONFIG_MAP_KEY, CONFIG_MAP_NAME, Parsed};
+use crate::config::{self, CONFIG_MAP_KEY, CONFIG_MAP_NAME, Config, Parsed};
 use crate::document::{self, Diagnostic, Document, Limits, Severity};
 
 pub const LIMITS: Limits = Limits { bytes: 16 << 20, depth: 64, aliases: 10_000, nodes: 1_000_000 };
@@ -12,6 +13,8 @@ pub struct Checked {
     pub checked: usize,
     pub skipped: usize,
     pub diagnostics: Vec<Diagnostic>,
+    pub configs: Vec<Config>,
+    pub endpoints: Vec<VpcEndpoint>,
 }
 
 pub fn check(bytes: &[u8]) -> Checked {
@@ -33,7 +36,7 @@ pub fn check(bytes: &[u8]) -> Checked {
 }
 
 impl Checked {
-    fn document(&mut self, document: Document, source: &[u8]) {
+    fn document(&mut self, mut document: Document, source: &[u8]) {
         let kind = document.text("kind");
         if is_config(&document) {
             self.config(config::from_document(document), |line| line);
@@ -47,7 +50,10 @@ impl Checked {
             self.diagnostics.push(document.locate(Severity::Error, invalid.at("kind")));
         } else if object::is_ours(&document) {
             self.checked += 1;
-            self.diagnostics.extend(object::check(document));
+            self.diagnostics.extend(object::check(&mut document));
+            if document.text("kind") == "VpcEndpoint" {
+                self.endpoints.extend(document.deserialize::<VpcEndpoint>().ok());
+            }
         } else if kind.is_empty() {
             let invalid =
                 Invalid::new("this is not a Kubernetes object or an AvoConfig", "give it an apiVersion and a kind");
@@ -83,6 +89,7 @@ impl Checked {
     /// The operator only warns of an unknown key. Here it is an error, since catching that slip is the point.
     fn config(&mut self, parsed: Parsed, line_in_file: impl Fn(u64) -> u64) {
         self.checked += 1;
+        self.configs.extend(parsed.config);
         self.diagnostics.extend(parsed.diagnostics.into_iter().map(|diagnostic| Diagnostic {
             severity: Severity::Error,
             line: line_in_file(diagnostic.line),

@@ -44,8 +44,8 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let mut report = Report::default();
     let mut unreadable = Vec::new();
     for path in &args.files {
-        match read(path) {
-            Ok(bytes) => report.add(path, manifest::check(&bytes)),
+        match file(path) {
+            Ok(checked) => report.add(path, checked),
             Err(error) => unreadable.push(format!("cannot read {}: {error}", path.display())),
         }
     }
@@ -56,8 +56,10 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::fine_if(report.errors == 0 && !(args.strict && report.warnings > 0)))
 }
 
-fn read(path: &Path) -> std::io::Result<Vec<u8>> {
-    if path == "-" { manifest::LIMITS.read(std::io::stdin()) } else { document::read_file(path, manifest::LIMITS) }
+pub(super) fn file(path: &Path) -> std::io::Result<manifest::Checked> {
+    let bytes =
+        if path == "-" { manifest::LIMITS.read(std::io::stdin()) } else { document::read_file(path, manifest::LIMITS) };
+    Ok(manifest::check(&bytes?))
 }
 
 impl Report {

@@ -35,8 +35,9 @@ pub fn is_ours(document: &Document) -> bool {
     }
 }
 
-pub fn check(mut document: Document) -> Vec<Diagnostic> {
-    let schema = match schema_for(&document) {
+/// Leaves the document as the API server would store it: without nulls, unknown fields or status.
+pub fn check(document: &mut Document) -> Vec<Diagnostic> {
+    let schema = match schema_for(document) {
         Ok(schema) => schema,
         Err(error) => return vec![document.locate(Severity::Error, error)],
     };
@@ -45,7 +46,7 @@ pub fn check(mut document: Document) -> Vec<Diagnostic> {
         object.remove("status");
     }
     let mut findings = errors(metadata_errors(&document.value["metadata"]));
-    match spec_findings(&document) {
+    match spec_findings(document) {
         Ok(more) => findings.extend(more),
         Err(unreadable) if diagnostics.is_empty() => diagnostics.push(unreadable),
         Err(_) => {}

@@ -44,12 +44,20 @@ pub(super) fn is_registry_entry(set: &RecordSet) -> bool {
     set.kind == "TXT" && set.values.iter().any(|value| value.contains(HERITAGE))
 }
 
+fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    text.split(',').find_map(|field| field.strip_prefix("external-dns/")?.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// The cluster id and the object that an operator's marker names.
+pub fn marker_owner(marker: &RecordSet) -> Option<(String, String)> {
+    let text = marker.text().filter(|text| text.contains(HERITAGE))?;
+    let cluster_id = field(&text, "owner")?.strip_prefix(OWNER_PREFIX)?;
+    Some((cluster_id.to_owned(), field(&text, "resource")?.strip_prefix("vpcendpoint/")?.to_owned()))
+}
+
 pub(super) fn signature(pass: &Pass<'_>, marker: &RecordSet) -> Signature {
     let text = marker.text().unwrap_or_default();
-    let field = |name: &str| {
-        text.split(',').find_map(|field| field.strip_prefix("external-dns/")?.strip_prefix(name)?.strip_prefix('='))
-    };
-    match (field("owner").filter(|_| text.contains(HERITAGE)), field("scope")) {
+    match (field(&text, "owner").filter(|_| text.contains(HERITAGE)), field(&text, "scope")) {
         _ if text == own_text(pass) => Signature::Ours,
         (Some(owner), Some(theirs)) if owner.starts_with(OWNER_PREFIX) => {
             Signature::Operator { owner: format!("{owner} ({theirs})"), is_in_our_scope: theirs == scope(pass) }

@@ -12,6 +12,7 @@ mod zone_tags;
 
 pub(super) use claim::is_guest;
 pub(super) use disposal::{recover_zones, release_zones, retain_zones};
+pub use marker::marker_owner;
 pub(super) use names::{Publication, check_allowed, cluster_name, prepare};
 pub(super) use release::release_names;
 pub(super) use zone::enter as enter_zone;

@@ -1,0 +1,141 @@
+//! Runs the controller's plan on a fleet's objects, fetching the reads that it asks for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::bail;
+use futures::future::join_all;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+
+use super::fleet::{self, Fleet};
+use crate::api::endpoint::FINALIZER;
+use crate::api::{VpcEndpoint, VpcEndpointStatus, conditions};
+use crate::aws::Account;
+use crate::clock;
+use crate::cluster::Resolved;
+use crate::operator::mirror::Key;
+use crate::plan::preview::{Horizon, Preview, Prospect, Roster};
+use crate::plan::{self, Problem, condition, reason};
+
+/// Reasons that say that a call failed.
+const FAILED_CALLS: [&str; 4] =
+    [reason::ACCESS_DENIED, reason::CREDENTIALS_UNAVAILABLE, reason::THROTTLED, reason::UNAVAILABLE];
+/// Reasons that may come from AWS's answer to a write, which no read shows.
+const REFUSED_WRITES: [&str; 6] = [
+    reason::QUOTA_EXCEEDED,
+    reason::REQUEST_REFUSED,
+    reason::DEPENDENCY_VIOLATION,
+    reason::VPC_DNS_DISABLED,
+    reason::DOMAIN_NOT_VERIFIED,
+    reason::CONFLICT,
+];
+
+pub struct Examined {
+    pub key: Key,
+    pub object: Arc<VpcEndpoint>,
+    pub account: Option<Account>,
+    pub prospect: Prospect,
+    /// Why this command, as opposed to the operator, could not judge the object.
+    pub error: Option<String>,
+}
+
+impl Examined {
+    pub fn is_deleted(&self) -> bool {
+        self.object.metadata.deletion_timestamp.is_some()
+    }
+
+    /// What the operator itself last said of a failed write for this spec.
+    pub fn reported_refusal(&self) -> Option<&Condition> {
+        let status = self.object.status.as_ref()?;
+        let ready = conditions::find(&status.conditions, condition::READY).filter(|ready| ready.status == "False");
+        let mut complaints = ready.into_iter().chain(conditions::find(&status.conditions, condition::DEGRADED));
+        complaints
+            .find(|it| FAILED_CALLS.iter().chain(&REFUSED_WRITES).any(|reason| it.reason == *reason))
+            .filter(|_| Some(status.observed_generation) == self.object.metadata.generation)
+    }
+}
+
+/// Fails if one cause keeps every object from being judged.
+pub async fn examine(fleet: &Fleet, mut keys: Vec<Key>, horizon: Horizon) -> anyhow::Result<Vec<Examined>> {
+    keys.retain(|key| is_served(&fleet.objects[key]));
+    let resolved = fleet.resolve(&keys).await;
+    let mut prospects = look_ahead(fleet, &keys, &resolved, horizon).await.into_iter();
+    let mut all = Vec::new();
+    for (key, resolved) in keys.into_iter().zip(resolved) {
+        let object = fleet.objects[&key].clone();
+        all.extend(match resolved {
+            Ok(Resolved { account, .. }) => prospects.next().map(|prospect| {
+                let error = prospect.failed_read.as_ref().map(fleet::describe_failure);
+                Examined { key, object, account: Some(account), prospect, error }
+            }),
+            Err(problem) => Some(unresolved(key, object, problem)),
+        });
+    }
+    match all.first().and_then(|first| first.error.as_ref()) {
+        Some(error) if all.iter().all(|it| it.error.as_ref() == Some(error)) => bail!("{error}"),
+        _ => Ok(all),
+    }
+}
+
+/// An object that is being deleted and lacks the finalizer has nothing of the operator's.
+fn is_served(object: &VpcEndpoint) -> bool {
+    object.metadata.deletion_timestamp.is_none()
+        || object.metadata.finalizers.iter().flatten().any(|it| it == FINALIZER)
+}
+
+async fn look_ahead(
+    fleet: &Fleet,
+    keys: &[Key],
+    resolved: &[Result<Resolved, Problem>],
+    horizon: Horizon,
+) -> Vec<Prospect> {
+    let mut preview = Preview::new(&fleet.config, Roster::new(&fleet.objects, fleet.world.services.all()), horizon);
+    let mut accounts = BTreeMap::new();
+    for (key, resolved) in keys.iter().zip(resolved) {
+        let Ok(Resolved { subject, goal, account, has_foreign_status }) = resolved else { continue };
+        let stored = fleet.objects[key].status.clone().filter(|_| !has_foreign_status).unwrap_or_default();
+        accounts.insert((subject.account_id.clone(), subject.region.clone()), account);
+        preview.add(subject.clone(), goal.clone(), stored, clock::now());
+    }
+    loop {
+        let wanted = preview.advance();
+        if wanted.is_empty() {
+            return preview.finish();
+        }
+        let answers = join_all(wanted.iter().map(|(place, query)| fleet::read(accounts[place], query.clone()))).await;
+        wanted.into_iter().zip(answers).for_each(|((place, query), answer)| preview.supply(place, query, answer));
+    }
+}
+
+fn unresolved(key: Key, object: Arc<VpcEndpoint>, problem: Problem) -> Examined {
+    let stored = object.status.clone().unwrap_or_default();
+    let error = local_cause(&object, &stored, &problem);
+    let generation = object.metadata.generation.unwrap_or_default();
+    let last = plan::unplanned(&stored, generation, Problem { unverified: false, ..problem }, clock::now());
+    let prospect = Prospect { steps: Vec::new(), last, failed_read: None, groups: Arc::default() };
+    Examined { key, object, account: None, prospect, error }
+}
+
+/// Tells what is wrong with the caller's access from what is wrong with the object.
+pub fn local_cause(object: &VpcEndpoint, stored: &VpcEndpointStatus, problem: &Problem) -> Option<String> {
+    let (cause, _) = problem.message.split_once("; ").unwrap_or((&problem.message, ""));
+    let is_bad_secret =
+        problem.kind == plan::Kind::Stalled && cause.contains("the Secret") && !cause.contains("may not be read");
+    let operator_agrees =
+        conditions::find(&stored.conditions, condition::READY).is_some_and(|it| it.reason == problem.reason);
+    let is_other_account = problem.reason == reason::CHANGE_REFUSED
+        && cause.contains(&stored.managed.account_id)
+        && Some(stored.observed_generation) == object.metadata.generation;
+    if is_other_account && !operator_agrees && !stored.managed.account_id.is_empty() {
+        let account = &stored.managed.account_id;
+        Some(format!(
+            "the resources are in AWS account {account} and your credentials are for another; set AWS_PROFILE"
+        ))
+    } else if FAILED_CALLS.contains(&&*problem.reason) && !is_bad_secret {
+        Some(format!(
+            "{cause}; this command uses your own access to AWS and to Secrets, so check AWS_PROFILE and your login"
+        ))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,184 @@
+//! A cluster's objects and their AWS accounts, seen as the controller sees them but with no leave to write.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context as _, bail};
+use futures::StreamExt;
+use k8s_openapi::api::core::v1::{ConfigMap, Service};
+use kube::api::ListParams;
+use kube::{Api, Client};
+use tokio::sync::Notify;
+
+use super::flags::{Installation, Scope, Target};
+use super::output::warn;
+use crate::api::VpcEndpoint;
+use crate::aws::{Account, Reader};
+use crate::clock;
+use crate::cluster::{Environment, Infrastructure, Resolved, World};
+use crate::config::{self, CONFIG_MAP_NAME, Config};
+use crate::model::{Answer, Class, Failure, Pace, Query};
+use crate::operator::Metrics;
+use crate::operator::client::status_code;
+use crate::operator::crd_guard::CrdError;
+use crate::operator::mirror::Key;
+use crate::plan::Problem;
+
+const LOAD_TIMEOUT: Duration = Duration::from_secs(120);
+const READ_TRIES: usize = 3;
+/// How many objects may be fetching their Secrets at once.
+const RESOLVED_AT_ONCE: usize = 16;
+
+pub struct Fleet {
+    pub world: World,
+    pub config: Arc<Config>,
+    pub objects: BTreeMap<Key, Arc<VpcEndpoint>>,
+    /// The one namespace that could be read, if not all.
+    pub confined_to: Option<String>,
+    pub default_namespace: String,
+}
+
+impl Fleet {
+    /// `config` stands in for the cluster's.
+    pub async fn load(
+        target: &Target,
+        scope: &Scope,
+        installation: &Installation,
+        config: Option<Config>,
+    ) -> anyhow::Result<Self> {
+        let (kube, operator_namespace) = (target.connection.client().await?, installation.namespace());
+        let confined_to = readable_namespace(&kube, scope).await?;
+        let config = Arc::new(match config {
+            Some(config) => config,
+            None => config_in_force(&kube, target, &operator_namespace).await?,
+        });
+        let confined_to = config.cache_namespace.clone().or(confined_to);
+        if let Err(error) = probe::<Service>(&kube, confined_to.as_deref()).await {
+            warn(&format!("cannot list Services, so those that exist count as missing: {error}"));
+        }
+        let environment = Environment {
+            infrastructure: Infrastructure::new(&kube),
+            config: Box::new({
+                let config = config.clone();
+                move || config.clone()
+            }),
+            may_write: Box::new(|| false),
+        };
+        let world =
+            World::new(&kube, &operator_namespace, confined_to.as_deref(), environment, Metrics::default()).await;
+        tokio::time::timeout(LOAD_TIMEOUT, fill(&world))
+            .await
+            .context("the API server did not list everything in time")?;
+        let objects = world.objects.all().into_iter().collect();
+        Ok(Self { world, config, objects, confined_to, default_namespace: kube.default_namespace().to_owned() })
+    }
+
+    /// The objects in scope, or those with this name, which may be written `namespace/name`.
+    pub fn select(&self, scope: &Scope, wanted: Option<&str>) -> anyhow::Result<Vec<Key>> {
+        let (namespace, name) = match wanted.and_then(|wanted| wanted.split_once('/')) {
+            Some((namespace, name)) => (Some(namespace), Some(name)),
+            None => (scope.namespace(), wanted),
+        };
+        let in_scope = || self.objects.keys().filter(|key| namespace.is_none_or(|namespace| namespace == key.0));
+        let found: Vec<Key> = in_scope().filter(|key| name.is_none_or(|name| name == key.1)).cloned().collect();
+        if let (Some(name), []) = (name, &found[..]) {
+            let place = namespace.map_or("any namespace".to_owned(), |namespace| format!("namespace {namespace}"));
+            let nearest = crate::document::nearest(name, in_scope().map(|key| key.1.as_str()));
+            let cure = match (&self.config.cache_namespace, nearest) {
+                (_, Some(nearest)) => format!("did you mean {nearest}?"),
+                (Some(served), _) => format!("the operator serves only namespace {served}"),
+                _ => "`status` lists them".to_owned(),
+            };
+            bail!("there is no VpcEndpoint {name} in {place}; {cure}");
+        }
+        Ok(found)
+    }
+
+    pub async fn resolve(&self, keys: &[Key]) -> Vec<Result<Resolved, Problem>> {
+        let each = futures::stream::iter(keys).map(|key| Box::pin(self.world.resolve(&self.objects[key], true)));
+        each.buffered(RESOLVED_AT_ONCE).collect().await
+    }
+}
+
+/// One of the account's shared reads.
+pub async fn read(account: &Account, query: Query) -> Result<Answer, Failure> {
+    let (mut since, mut tries) = (None, 1);
+    loop {
+        match Reader::fetch(account, query.clone(), Pace::Rare.since(since)).await {
+            Err(failure) if matches!(failure.class, Class::Throttled | Class::Unavailable) && tries < READ_TRIES => {
+                (since, tries) = (Some(clock::now()), tries + 1);
+            }
+            result => return result.map(|snapshot| snapshot.answer),
+        }
+    }
+}
+
+/// For someone who runs a command, and not for the operator.
+pub fn describe_failure(failure: &Failure) -> String {
+    let cure = match failure.class {
+        Class::Denied => return format!("your AWS identity may not call {}; grant it, or use another", failure.action),
+        Class::Credentials => "this command uses your own AWS credentials, so set AWS_PROFILE or log in again",
+        _ => "check that AWS can be reached from here, and try again",
+    };
+    format!("{} failed: {}; {cure}", failure.action, failure.message.trim_end_matches('.'))
+}
+
+/// Objects in other namespaces can share a zone or an endpoint, so all are read where that is allowed.
+async fn readable_namespace(kube: &Client, scope: &Scope) -> anyhow::Result<Option<String>> {
+    let mut namespace = None;
+    let mut listed = probe::<VpcEndpoint>(kube, None).await;
+    if listed.as_ref().is_err_and(|error| status_code(error) == Some(403)) && scope.namespace().is_some() {
+        namespace = scope.namespace();
+        listed = probe::<VpcEndpoint>(kube, namespace).await;
+    }
+    listed.map_err(cannot_list)?;
+    Ok(namespace.map(String::from))
+}
+
+pub fn cannot_list(error: kube::Error) -> anyhow::Error {
+    match status_code(&error) {
+        Some(404) => CrdError::Missing("VpcEndpoint".to_owned()).into(),
+        Some(_) => anyhow::Error::from(error).context("cannot list VpcEndpoints"),
+        None => anyhow::Error::from(error).context("cannot reach the cluster; check --kubeconfig and --context"),
+    }
+}
+
+async fn probe<K>(kube: &Client, namespace: Option<&str>) -> kube::Result<()>
+where
+    K: kube::Resource<Scope = k8s_openapi::NamespaceResourceScope, DynamicType = ()>,
+    K: Clone + serde::de::DeserializeOwned + std::fmt::Debug,
+{
+    let api: Api<K> = namespace.map_or_else(|| Api::all(kube.clone()), |it| Api::namespaced(kube.clone(), it));
+    api.list_metadata(&ListParams::default().limit(1)).await.map(drop)
+}
+
+async fn config_in_force(kube: &Client, target: &Target, namespace: &str) -> anyhow::Result<Config> {
+    match &target.config {
+        Some(file) => anyhow::ensure!(file.exists(), "--config: {} does not exist", file.display()),
+        None => {
+            let found = Api::<ConfigMap>::namespaced(kube.clone(), namespace).get_metadata(CONFIG_MAP_NAME).await;
+            if found.is_err_and(|error| status_code(&error) == Some(403)) {
+                warn(&format!(
+                    "may not read ConfigMap {namespace}/{CONFIG_MAP_NAME}; using the defaults, or pass --config"
+                ));
+            }
+        }
+    }
+    Ok(config::load(kube, namespace, target.config.as_deref()).await?)
+}
+
+/// Lists everything once.
+async fn fill(world: &World) {
+    let changed = Notify::new();
+    let notify = |_| changed.notify_one();
+    let loaded = async {
+        while !world.is_loaded() {
+            changed.notified().await;
+        }
+    };
+    tokio::select! {
+        () = world.follow(None, &notify) => {}
+        () = loaded => {}
+    }
+}

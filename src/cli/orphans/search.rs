@@ -1,0 +1,182 @@
+//! Looking through one account, with only the reads that every installation's role allows.
+
+use std::collections::BTreeSet;
+
+use futures::future::join_all;
+use serde::Serialize;
+
+use crate::api::values::ZoneId;
+use crate::aws::Account;
+use crate::cli::fleet::{Fleet, read};
+use crate::cli::wording::record_text;
+use crate::model::{Answer, Endpoint, Endpoints, Failure, Groups, Query, RecordSet, Tags, Zone, ZoneOwner, tags};
+use crate::plan::orphans::{self, Claims};
+use crate::plan::{marker_owner, naming};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Orphan {
+    #[serde(rename = "type")]
+    pub resource_type: &'static str,
+    pub id: String,
+    /// The VPC, or a record's zone.
+    #[serde(rename = "in")]
+    pub within: String,
+    /// The object that it was made for, if it says.
+    pub object: Option<String>,
+    pub detail: String,
+    pub account_id: String,
+    pub region: String,
+}
+
+pub struct Search<'a> {
+    fleet: &'a Fleet,
+    claims: Claims,
+    cluster_ids: BTreeSet<String>,
+    namespace: Option<&'a str>,
+    objects: BTreeSet<String>,
+    /// The ids of the zones that objects use, and the names of those that they are creating.
+    zones_in_use: BTreeSet<String>,
+}
+
+/// What is known of one account by the time that its zones are read.
+struct Site<'a> {
+    account: &'a Account,
+    endpoints: &'a Endpoints,
+    orphans: &'a [Orphan],
+}
+
+impl<'a> Search<'a> {
+    pub fn new(fleet: &'a Fleet, cluster_ids: BTreeSet<String>, namespace: Option<&'a str>) -> Self {
+        let objects = fleet.objects.values().map(|object| &**object);
+        let zones = objects.clone().filter_map(|object| object.status.as_ref()).flat_map(|status| {
+            let recorded = status.managed.zones.iter().flat_map(|used| [used.id.clone(), used.name.clone()]);
+            recorded.chain([ZoneId::from_aws(&status.hosted_zone_id).to_string()])
+        });
+        Self {
+            claims: Claims::new(objects, cluster_ids.clone(), namespace.map(String::from)),
+            objects: fleet.objects.keys().map(|(namespace, name)| naming::object_key(namespace, name)).collect(),
+            zones_in_use: zones.collect(),
+            fleet,
+            cluster_ids,
+            namespace,
+        }
+    }
+
+    /// The orphans, and the reads that failed.
+    pub async fn in_account(&self, account: &Account) -> (Vec<Orphan>, Vec<Failure>) {
+        let listed = tokio::try_join!(read(account, Query::Endpoints), read(account, Query::Groups));
+        let (endpoints, groups) = match listed {
+            Ok((Answer::Endpoints(endpoints), Answer::Groups(groups))) => (endpoints, groups),
+            other => return (Vec::new(), other.err().into_iter().collect()),
+        };
+        let found = self.claims.orphans(&endpoints, &groups).into_iter();
+        let mut orphans: Vec<Orphan> = found.map(|orphan| described(orphan, account, &endpoints, &groups)).collect();
+
+        let (zone_ids, mut failures) = self.zones_around(account, &endpoints, &groups).await;
+        let site = Site { account, endpoints: &endpoints, orphans: &orphans };
+        let in_zones = join_all(zone_ids.iter().map(|id| self.in_zone(&site, id))).await;
+        for result in in_zones {
+            match result {
+                Ok(found) => orphans.extend(found),
+                Err(failure) => failures.push(failure),
+            }
+        }
+        (orphans, failures)
+    }
+
+    /// Listing all of an account's zones is not allowed, so they are found through the VPCs that the cluster uses.
+    async fn zones_around(
+        &self,
+        account: &Account,
+        endpoints: &Endpoints,
+        groups: &Groups,
+    ) -> (BTreeSet<ZoneId>, Vec<Failure>) {
+        let nodes = self.cluster_ids.iter().flat_map(|id| groups.of_nodes(id));
+        let groups = groups.iter().filter(|group| self.claims.is_tagged_ours(&group.tags)).chain(nodes);
+        let endpoints = endpoints.iter().filter(|endpoint| self.claims.is_tagged_ours(&endpoint.tags));
+        let vpc_ids: BTreeSet<&String> = groups.map(|it| &it.vpc_id).chain(endpoints.map(|it| &it.vpc_id)).collect();
+
+        let statuses = self.fleet.objects.values().filter_map(|object| object.status.as_ref());
+        let named =
+            statuses.filter(|status| status.managed.account_id == account.id() && !status.hosted_zone_id.is_empty());
+        let mut zone_ids: BTreeSet<ZoneId> = named.map(|status| ZoneId::from_aws(&status.hosted_zone_id)).collect();
+        let mut failures = Vec::new();
+        for answer in join_all(vpc_ids.into_iter().map(|id| read(account, Query::VpcZones(id.clone())))).await {
+            match answer {
+                Ok(Answer::VpcZones(zones)) => {
+                    zone_ids
+                        .extend(zones.iter().filter(|it| it.owner == ZoneOwner::ThisAccount).map(|it| it.id.clone()));
+                }
+                other => failures.extend(other.err()),
+            }
+        }
+        (zone_ids, failures)
+    }
+
+    async fn in_zone(&self, site: &Site<'_>, id: &ZoneId) -> Result<Vec<Orphan>, Failure> {
+        let Answer::Records(records) = read(site.account, Query::Records(id.clone())).await? else {
+            return Ok(Vec::new());
+        };
+        let stray = |set: &RecordSet| {
+            let (resource_type, object) = self.stray_marker(site, set).or_else(|| stray_record(site, set))?;
+            Some(orphan(site.account, resource_type, set.name.as_str(), id.as_str(), object, record_text(set)))
+        };
+        let mut found: Vec<Orphan> = records.iter().filter_map(|set| stray(set)).collect();
+        // A zone's tags do not say which namespace it was made for.
+        if self.namespace.is_none()
+            && !self.zones_in_use.contains(id.as_str())
+            && let Answer::Zone(zone) = read(site.account, Query::Zone(id.clone())).await?
+            && zone.made_by_operator
+            && let Answer::ZoneTags(tags) = read(site.account, Query::ZoneTags(id.clone())).await?
+            && self.is_abandoned(&zone, &tags)
+        {
+            found.insert(
+                0,
+                orphan(site.account, "hosted_zone", id.as_str(), &zone.vpc_ids.join(","), None, zone.name.to_string()),
+            );
+        }
+        Ok(found)
+    }
+
+    /// A zone that another cluster has tagged too is still in use, and one that is adoptable was retained.
+    fn is_abandoned(&self, zone: &Zone, tags: &Tags) -> bool {
+        let is_ours_alone =
+            tags.clusters().next().is_some() && tags.clusters().all(|(id, _)| self.cluster_ids.contains(id));
+        is_ours_alone && !tags.is_true(tags::ADOPTABLE) && !self.zones_in_use.contains(zone.name.as_str())
+    }
+
+    fn stray_marker(&self, site: &Site<'_>, set: &RecordSet) -> Option<(&'static str, Option<String>)> {
+        let (cluster_id, object) = marker_owner(set)?;
+        let is_in_scope = self.namespace.is_none_or(|namespace| object.split('/').next() == Some(namespace));
+        let mut endpoints = site.endpoints.of_object(&object);
+        let is_retained = endpoints.any(|it| it.state.is_live() && it.tags.is_true(tags::ADOPTABLE));
+        let is_stray = self.cluster_ids.contains(&cluster_id) && !self.objects.contains(&object) && !is_retained;
+        (is_stray && is_in_scope).then(|| ("record_marker", Some(object.clone())))
+    }
+}
+
+/// The Go operator's records have no marker, so a record counts by where it leads.
+fn stray_record(site: &Site<'_>, set: &RecordSet) -> Option<(&'static str, Option<String>)> {
+    let target = set.target()?;
+    let id = Endpoint::id_in(target.as_str())?;
+    site.orphans.iter().find(|orphan| orphan.id == id).map(|endpoint| ("record", endpoint.object.clone()))
+}
+
+fn described(found: orphans::Orphan, account: &Account, endpoints: &Endpoints, groups: &Groups) -> Orphan {
+    let endpoint = endpoints.get(&found.id).map(|it| format!("{}, to {}", it.state.as_str(), it.service));
+    let detail = endpoint.or_else(|| Some(groups.get(&found.id)?.name.clone())).unwrap_or_default();
+    orphan(account, found.resource_type, &found.id, &found.vpc_id, found.object, detail)
+}
+
+fn orphan(
+    account: &Account,
+    resource_type: &'static str,
+    id: &str,
+    within: &str,
+    object: Option<String>,
+    detail: String,
+) -> Orphan {
+    let (account_id, region) = (account.id().to_owned(), account.region().to_owned());
+    Orphan { resource_type, id: id.to_owned(), within: within.to_owned(), object, detail, account_id, region }
+}

@@ -1,0 +1,80 @@
+//! `-f`: the objects and the config that are to count as applied.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context as _, bail, ensure};
+use kube::ResourceExt;
+
+use crate::api::VpcEndpoint;
+use crate::cli::check;
+use crate::cli::flags::Scope;
+use crate::cli::fleet::Fleet;
+use crate::cli::output::warn;
+use crate::config::Config;
+use crate::operator::mirror::Key;
+
+#[derive(Default)]
+pub struct Proposal {
+    pub config: Option<Config>,
+    objects: Vec<VpcEndpoint>,
+}
+
+impl Proposal {
+    /// Refuses whatever `check` would.
+    pub fn read(paths: &[PathBuf]) -> anyhow::Result<Self> {
+        let mut proposal = Self::default();
+        for path in paths {
+            let (file, name) =
+                (check::file(path).with_context(|| format!("cannot read {}", path.display()))?, path.display());
+            let mut errors = file.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+            if let Some(first) = errors.next() {
+                let more = if errors.next().is_some() { " (`check` lists the other errors)" } else { "" };
+                bail!("{name}:{}: {}{more}", first.line, first.message());
+            }
+            if file.checked > file.configs.len() + file.endpoints.len() {
+                warn(&format!("{name}: templates and acceptances are not planned"));
+            }
+            for config in file.configs {
+                ensure!(proposal.config.replace(config).is_none(), "{name} holds a second config; give only one");
+            }
+            proposal.objects.extend(file.endpoints);
+        }
+        let has_content = proposal.config.is_some() || !proposal.objects.is_empty();
+        ensure!(
+            paths.is_empty() || has_content,
+            "-f gives no VpcEndpoint and no AvoConfig, so there is nothing to plan"
+        );
+        Ok(proposal)
+    }
+
+    /// Puts the objects in the fleet. Returns each with the word for what that does to it.
+    pub fn apply_to(self, fleet: &mut Fleet, scope: &Scope) -> anyhow::Result<BTreeMap<Key, Option<&'static str>>> {
+        let mut proposed = BTreeMap::new();
+        for object in self.objects {
+            let (name, written) = (object.name_any(), object.namespace().filter(|namespace| !namespace.is_empty()));
+            let namespace = written.as_deref().or(scope.namespace()).unwrap_or(&fleet.default_namespace).to_owned();
+            if let Some(only) = scope.namespace().or(fleet.confined_to.as_deref()).filter(|only| *only != namespace) {
+                bail!("{namespace}/{name} is outside namespace {only}, which --namespace or cacheNamespace selects");
+            }
+            let key = (namespace, name);
+            let (object, word) = applied(object, &key, fleet.objects.get(&key).map(AsRef::as_ref));
+            fleet.objects.insert(key.clone(), Arc::new(object));
+            ensure!(proposed.insert(key.clone(), word).is_none(), "{}/{} is given twice; keep one", key.0, key.1);
+        }
+        Ok(proposed)
+    }
+}
+
+/// The object as the API server would store it.
+fn applied(written: VpcEndpoint, key: &Key, stored: Option<&VpcEndpoint>) -> (VpcEndpoint, Option<&'static str>) {
+    let mut object = stored.cloned().unwrap_or_else(|| VpcEndpoint::new(&key.1, written.spec.clone()));
+    object.metadata.namespace = Some(key.0.clone());
+    // By meaning, since the stored spec has defaults that the file may lack.
+    let is_edited = stored.is_none_or(|stored| stored.spec.validate() != written.spec.validate());
+    *object.metadata.generation.get_or_insert(0) += i64::from(is_edited);
+    object.annotations_mut().extend(written.annotations().clone());
+    object.spec = written.spec;
+    (object, if stored.is_none() { Some("new") } else { is_edited.then_some("edited") })
+}

@@ -1,0 +1,77 @@
+//! The plan as a diff.
+
+use super::changes::{Change, Operation};
+use super::{End, EndState, Item, Report, Summary};
+use crate::cli::output::{BAD, DOUBTFUL, FAINT, GOOD, LOSS, PLAIN, STRONG, count, paint};
+
+pub(super) fn render(Report { items, summary }: &Report) -> String {
+    if items.is_empty() {
+        return "No VpcEndpoints found.\n".to_owned();
+    }
+    let shown = items.iter().filter(|item| !item.is_at_rest() || !item.notes.is_empty());
+    shown.map(item).chain([totals(items, summary)]).collect()
+}
+
+fn item(item: &Item) -> String {
+    let occasion = item.occasion.map(|word| format!(" ({word})")).unwrap_or_default();
+    let place = item.account_id.iter().zip(&item.region).map(|(account, region)| format!("  {account}, {region}"));
+    let title = paint(STRONG, format_args!("{}/{}{occasion}", item.namespace, item.name));
+    let notes = item.notes.iter().map(|note| {
+        format!("  {} {}\n", paint(DOUBTFUL, format_args!("! {}:", note.reason)), paint(PLAIN, &note.message))
+    });
+    let body: String = item.changes.iter().map(change).chain([end(&item.end)]).chain(notes).collect();
+    format!("{title}{}\n{body}\n", paint(FAINT, place.collect::<String>()))
+}
+
+fn change(change: &Change) -> String {
+    let (style, sign) = match change.operation {
+        Operation::Create => (GOOD, "+"),
+        Operation::Update => (DOUBTFUL, "~"),
+        Operation::Delete => (LOSS, "-"),
+        Operation::Wait => return format!("  {}\n", paint(FAINT, format_args!("… wait {}", change.summary))),
+    };
+    let head = paint(style, format_args!("{sign} {} {}", change.resource, change.id));
+    let details = change.details.iter().map(|detail| {
+        let style = match detail.get(..2) {
+            Some("+ ") => GOOD,
+            Some("- ") => LOSS,
+            _ => PLAIN,
+        };
+        format!("      {}\n", paint(style, detail))
+    });
+    let summary =
+        if change.summary.is_empty() { String::new() } else { format!("  {}", paint(PLAIN, &change.summary)) };
+    format!("  {head}{summary}\n{}", details.collect::<String>())
+}
+
+fn end(end: &End) -> String {
+    let verdict = match end.state {
+        EndState::Ready => {
+            let how: Vec<&str> = end.dns_path.map(|path| path.as_str()).into_iter().chain(end.role).collect();
+            paint(GOOD, format_args!("= Ready ({}):", how.join(", ")))
+        }
+        EndState::Deleted => paint(STRONG, "= Deleted:"),
+        EndState::Blocked => paint(BAD, format_args!("= Blocked by {}:", end.reason)),
+        EndState::Unknown => paint(BAD, "= Unknown:"),
+    };
+    format!("  {verdict} {}\n", paint(PLAIN, &end.message))
+}
+
+fn totals(items: &[Item], Summary { create, update, delete }: &Summary) -> String {
+    let those = |is: fn(&Item) -> bool| items.iter().filter(|item| is(item)).count();
+    let all = count(items.len(), "VpcEndpoint");
+    let changes = match those(|item| item.changes.iter().any(|change| change.operation != Operation::Wait)) {
+        0 => paint(STRONG, format_args!("No changes in {all}.")),
+        changed => format!(
+            "{} {}, {}, {} in {changed} of {all}. Nothing was written.",
+            paint(STRONG, "Plan:"),
+            paint(GOOD, format_args!("{create} to create")),
+            paint(DOUBTFUL, format_args!("{update} to update")),
+            paint(LOSS, format_args!("{delete} to delete")),
+        ),
+    };
+    match those(|item| item.end.state == EndState::Blocked) {
+        0 => format!("{changes}\n"),
+        blocked => format!("{changes} {}\n", paint(BAD, format_args!("{blocked} would not be Ready."))),
+    }
+}
