@@ -25,6 +25,9 @@ use crate::operator::crd_guard::CrdError;
 use crate::operator::mirror::Key;
 use crate::plan::Problem;
 
+const UNREACHABLE: &str = "cannot reach the cluster that the kubeconfig names";
+/// The client retries a 503 for minutes, which suits the operator and not a person.
+const CONTACT_TIMEOUT: Duration = Duration::from_secs(15);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(120);
 const READ_TRIES: usize = 3;
 /// How many objects may be fetching their Secrets at once.
@@ -125,9 +128,10 @@ pub fn describe_failure(failure: &Failure) -> String {
 }
 
 /// Objects in other namespaces can share a zone or an endpoint, so all are read where that is allowed.
-async fn readable_namespace(kube: &Client, scope: &Scope) -> anyhow::Result<Option<String>> {
+pub async fn readable_namespace(kube: &Client, scope: &Scope) -> anyhow::Result<Option<String>> {
     let mut namespace = None;
-    let mut listed = probe::<VpcEndpoint>(kube, None).await;
+    let first_contact = tokio::time::timeout(CONTACT_TIMEOUT, probe::<VpcEndpoint>(kube, None));
+    let mut listed = first_contact.await.ok().with_context(|| format!("{UNREACHABLE}: no answer in time"))?;
     if listed.as_ref().is_err_and(|error| status_code(error) == Some(403)) && scope.namespace().is_some() {
         namespace = scope.namespace();
         listed = probe::<VpcEndpoint>(kube, namespace).await;
@@ -140,7 +144,7 @@ pub fn cannot_list(error: kube::Error) -> anyhow::Error {
     match status_code(&error) {
         Some(404) => CrdError::Missing("VpcEndpoint".to_owned()).into(),
         Some(_) => anyhow::Error::from(error).context("cannot list VpcEndpoints"),
-        None => anyhow::Error::from(error).context("cannot reach the cluster; check --kubeconfig and --context"),
+        None => anyhow::Error::from(error).context(UNREACHABLE),
     }
 }
 

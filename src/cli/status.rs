@@ -6,7 +6,7 @@ use kube::api::ListParams;
 use serde::Serialize;
 
 use super::flags::{Scope, Target};
-use super::fleet::cannot_list;
+use super::fleet::{cannot_list, readable_namespace};
 use super::output::{BAD, DOUBTFUL, GOOD, Outcome, Output, PLAIN, count, table};
 use super::wording::age;
 use crate::api::conditions::{self, READY, STALLED};
@@ -50,7 +50,9 @@ struct Blocker {
 }
 
 pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
-    let api = args.scope.api::<VpcEndpoint>(target.connection.client().await?);
+    let kube = target.connection.client().await?;
+    readable_namespace(&kube, &args.scope).await?;
+    let api = args.scope.api::<VpcEndpoint>(kube);
     let endpoints = api.list(&ListParams::default()).await.map_err(cannot_list)?;
     let report = Report { items: endpoints.into_iter().map(Row::new).collect() };
     args.output.print(&report, |report| render(&report.items, Timestamp::now()))?;

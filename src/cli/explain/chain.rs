@@ -98,10 +98,10 @@ pub async fn trace(fleet: &Fleet, examined: &Examined, broken: Option<&Diagnosis
     let names = if status.dns_names.is_empty() { "(none)".to_owned() } else { status.dns_names.join(", ") };
     let path = status.dns_path.map(|path| format!(", DNS path {}", path.as_str())).unwrap_or_default();
     let mut root = Link::new(kind::NAME, broken.is_none(), names + &path).over(links);
-    if let Some(Diagnosis { link, problem, .. }) = broken
+    if let Some(Diagnosis { link, .. }) = broken
         && !(root.blame(link, Health::Missing) || root.blame(link, Health::Ok))
     {
-        root.children.insert(0, Link { health: Health::Broken, ..Link::new(link, false, problem) });
+        root.children.insert(0, Link { health: Health::Broken, ..Link::new(link, false, "(see below)") });
     }
     Ok(root)
 }

@@ -2,6 +2,7 @@
 
 use super::changes::{Change, Operation};
 use super::{End, EndState, Item, Report, Summary};
+use crate::api::DnsPath;
 use crate::cli::output::{BAD, DOUBTFUL, FAINT, GOOD, LOSS, PLAIN, STRONG, count, paint};
 
 pub(super) fn render(Report { items, summary }: &Report) -> String {
@@ -47,7 +48,7 @@ fn change(change: &Change) -> String {
 fn end(end: &End) -> String {
     let verdict = match end.state {
         EndState::Ready => {
-            let how: Vec<&str> = end.dns_path.map(|path| path.as_str()).into_iter().chain(end.role).collect();
+            let how: Vec<&str> = end.dns_path.map(path_name).into_iter().chain(end.role).collect();
             paint(GOOD, format_args!("= Ready ({}):", how.join(", ")))
         }
         EndState::Deleted => paint(STRONG, "= Deleted:"),
@@ -55,6 +56,10 @@ fn end(end: &End) -> String {
         EndState::Unknown => paint(BAD, "= Unknown:"),
     };
     format!("  {verdict} {}\n", paint(PLAIN, &end.message))
+}
+
+fn path_name(path: DnsPath) -> &'static str {
+    if path == DnsPath::None { "no custom DNS" } else { path.as_str() }
 }
 
 fn totals(items: &[Item], Summary { create, update, delete }: &Summary) -> String {
