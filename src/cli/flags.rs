@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use k8s_openapi::NamespaceResourceScope;
 use kube::{Api, Client, Resource};
 
+use super::output::Output;
 use crate::api::values::identifiers;
 use crate::operator::client::{Connection, operator_namespace};
 
@@ -19,15 +20,20 @@ pub struct Target {
     pub config: Option<PathBuf>,
 }
 
+/// The flags of the commands that read AWS as the operator would.
 #[derive(Clone, Debug, clap::Args)]
-pub struct Installation {
+pub struct Inquiry {
+    #[command(flatten)]
+    pub scope: Scope,
+    #[command(flatten)]
+    pub output: Output,
     /// Where the operator and its avo-config are [default: openshift-aws-vpce-operator]
     #[arg(long, value_name = "NAMESPACE", value_parser = identifiers::label)]
     operator_namespace: Option<String>,
 }
 
-impl Installation {
-    pub fn namespace(&self) -> String {
+impl Inquiry {
+    pub fn operator_namespace(&self) -> String {
         self.operator_namespace.clone().unwrap_or_else(operator_namespace)
     }
 }

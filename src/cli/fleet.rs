@@ -11,7 +11,7 @@ use kube::api::ListParams;
 use kube::{Api, Client};
 use tokio::sync::Notify;
 
-use super::flags::{Installation, Scope, Target};
+use super::flags::{Inquiry, Scope, Target};
 use super::output::warn;
 use crate::api::VpcEndpoint;
 use crate::aws::{Account, Reader};
@@ -44,14 +44,9 @@ pub struct Fleet {
 
 impl Fleet {
     /// `config` stands in for the cluster's.
-    pub async fn load(
-        target: &Target,
-        scope: &Scope,
-        installation: &Installation,
-        config: Option<Config>,
-    ) -> anyhow::Result<Self> {
-        let (kube, operator_namespace) = (target.connection.client().await?, installation.namespace());
-        let confined_to = readable_namespace(&kube, scope).await?;
+    pub async fn load(target: &Target, inquiry: &Inquiry, config: Option<Config>) -> anyhow::Result<Self> {
+        let (kube, operator_namespace) = (target.connection.client().await?, inquiry.operator_namespace());
+        let confined_to = readable_namespace(&kube, &inquiry.scope).await?;
         let config = Arc::new(match config {
             Some(config) => config,
             None => config_in_force(&kube, target, &operator_namespace).await?,

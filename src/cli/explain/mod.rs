@@ -10,9 +10,9 @@ use serde::Serialize;
 use self::chain::{Health, Link};
 use self::diagnosis::Diagnosis;
 use super::examination::examine;
-use super::flags::{Installation, Scope, Target};
+use super::flags::{Inquiry, Target};
 use super::fleet::Fleet;
-use super::output::{BAD, DOUBTFUL, FAINT, GOOD, Outcome, Output, PLAIN, STRONG, paint};
+use super::output::{BAD, DOUBTFUL, FAINT, GOOD, Outcome, PLAIN, STRONG, paint};
 use super::wording::age;
 use crate::api::conditions;
 use crate::plan::condition;
@@ -23,11 +23,7 @@ pub struct Args {
     /// The VpcEndpoint, which may be written NAMESPACE/NAME
     name: String,
     #[command(flatten)]
-    scope: Scope,
-    #[command(flatten)]
-    installation: Installation,
-    #[command(flatten)]
-    output: Output,
+    inquiry: Inquiry,
 }
 
 #[derive(Serialize)]
@@ -45,8 +41,8 @@ struct Report {
 }
 
 pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
-    let fleet = Fleet::load(target, &args.scope, &args.installation, None).await?;
-    let keys = fleet.select(&args.scope, Some(&args.name))?;
+    let fleet = Fleet::load(target, &args.inquiry, None).await?;
+    let keys = fleet.select(&args.inquiry.scope, Some(&args.name))?;
     if keys.len() > 1 {
         let namespaces: Vec<&str> = keys.iter().take(10).map(|(namespace, _)| namespace.as_str()).collect();
         bail!("{} namespaces have a {}; choose one with -n: {}", keys.len(), args.name, namespaces.join(", "));
@@ -72,7 +68,7 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         chain,
         broken,
     };
-    args.output.print(&report, render)?;
+    args.inquiry.output.print(&report, render)?;
     Ok(Outcome::fine_if(report.ready))
 }
 

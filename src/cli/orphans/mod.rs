@@ -10,9 +10,9 @@ use serde::Serialize;
 
 use self::search::{Orphan, Search};
 use super::examination::local_cause;
-use super::flags::{Installation, Scope, Target};
+use super::flags::{Inquiry, Target};
 use super::fleet::{Fleet, describe_failure};
-use super::output::{DOUBTFUL, GOOD, Outcome, Output, PLAIN, count, paint, table};
+use super::output::{DOUBTFUL, GOOD, Outcome, PLAIN, count, paint, table};
 use crate::api::values::identifiers;
 use crate::aws::{Account, Identity};
 use crate::plan::preview::Place;
@@ -26,11 +26,7 @@ pub struct Args {
     #[arg(long = "region", value_name = "REGION", value_parser = identifiers::region)]
     regions: Vec<String>,
     #[command(flatten)]
-    scope: Scope,
-    #[command(flatten)]
-    installation: Installation,
-    #[command(flatten)]
-    output: Output,
+    inquiry: Inquiry,
 }
 
 #[derive(Default, Serialize)]
@@ -45,7 +41,7 @@ struct Report {
 }
 
 pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
-    let fleet = Fleet::load(target, &args.scope, &args.installation, None).await?;
+    let fleet = Fleet::load(target, &args.inquiry, None).await?;
     let mut report = Report::default();
     let accounts = find_accounts(&fleet, args, &mut report).await?;
     ensure!(
@@ -53,7 +49,7 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         "no OpenShift Infrastructure or config gives the cluster's id; pass --cluster-id"
     );
 
-    let namespace = args.scope.namespace().or(fleet.confined_to.as_deref());
+    let namespace = args.inquiry.scope.namespace().or(fleet.confined_to.as_deref());
     let search = Search::new(&fleet, report.cluster_ids.clone(), namespace);
     for (orphans, failures) in join_all(accounts.values().map(|account| search.in_account(account))).await {
         report.items.extend(orphans);
@@ -64,7 +60,7 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
     report.items.retain(|orphan| seen.insert((orphan.id.clone(), orphan.within.clone(), orphan.detail.clone())));
     report.searched = accounts.keys().map(|(account, region)| format!("{account}/{region}")).collect();
     if report.errors.is_empty() || !report.items.is_empty() {
-        args.output.print(&report, render)?;
+        args.inquiry.output.print(&report, render)?;
     }
     ensure!(report.errors.is_empty(), "the search is incomplete: {}", Vec::from_iter(report.errors).join(". Also: "));
     Ok(Outcome::fine_if(report.items.is_empty()))
@@ -80,7 +76,7 @@ async fn find_accounts(fleet: &Fleet, args: &Args, report: &mut Report) -> anyho
         accounts.push(connected.map_err(|failure| anyhow!(describe_failure(&failure)))?);
     }
     report.cluster_ids.extend(fleet.world.own_cluster_id().into_iter().chain(args.cluster_ids.clone()));
-    let keys = fleet.select(&args.scope, None)?;
+    let keys = fleet.select(&args.inquiry.scope, None)?;
     for (key, resolved) in keys.iter().zip(fleet.resolve(&keys).await) {
         let object = &fleet.objects[key];
         match resolved {

@@ -11,9 +11,9 @@ use serde::Serialize;
 use self::changes::{Change, Operation};
 use self::files::Proposal;
 use super::examination::{Examined, examine};
-use super::flags::{Installation, Scope, Target};
+use super::flags::{Inquiry, Target};
 use super::fleet::Fleet;
-use super::output::{Outcome, Output, warn};
+use super::output::{Outcome, warn};
 use super::status::role;
 use crate::api::{DnsPath, conditions};
 use crate::plan::preview::Horizon;
@@ -27,11 +27,7 @@ pub struct Args {
     #[arg(short, long = "filename", value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    scope: Scope,
-    #[command(flatten)]
-    installation: Installation,
-    #[command(flatten)]
-    output: Output,
+    inquiry: Inquiry,
 }
 
 #[derive(Serialize)]
@@ -92,18 +88,18 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
     let mut proposal = Proposal::read(&args.files)?;
     let config = proposal.config.take();
     let concerns_all = args.files.is_empty() || config.is_some();
-    let mut fleet = Fleet::load(target, &args.scope, &args.installation, config).await?;
+    let mut fleet = Fleet::load(target, &args.inquiry, config).await?;
     if !fleet.config.enable_vpc_endpoint_controller {
         warn("enableVpcEndpointController is false, so the operator does none of this until it is true");
     }
-    let proposed = proposal.apply_to(&mut fleet, &args.scope)?;
-    let mut keys = fleet.select(&args.scope, args.name.as_deref())?;
+    let proposed = proposal.apply_to(&mut fleet, &args.inquiry.scope)?;
+    let mut keys = fleet.select(&args.inquiry.scope, args.name.as_deref())?;
     keys.retain(|key| concerns_all || args.name.is_some() || proposed.contains_key(key));
 
     let examined = examine(&fleet, keys, Horizon::EndState).await?;
     let report =
         Report::new(examined.iter().map(|it| Item::new(it, proposed.get(&it.key).copied().flatten())).collect());
-    args.output.print(&report, text::render)?;
+    args.inquiry.output.print(&report, text::render)?;
     let unknown = report.items.iter().filter(|item| item.end.state == EndState::Unknown).count();
     anyhow::ensure!(unknown == 0, "the plan is incomplete: {unknown} of {} could not be read", report.items.len());
     Ok(Outcome::fine_if(report.items.iter().all(Item::is_at_rest)))
