@@ -3,6 +3,7 @@
 //! One test binary, so that all tests share one pool of API servers.
 
 mod bad_specs;
+mod commands;
 mod config;
 mod demo;
 mod drift;

@@ -5,7 +5,7 @@ mod credentials;
 mod fields;
 mod harm;
 mod held;
-mod leftovers;
+pub mod leftovers;
 mod loose_ends;
 mod metrics;
 mod referents;
