@@ -10,9 +10,9 @@ use tokio::sync::Notify;
 
 use super::limiter::Lane;
 use crate::clock::{self, plus};
-use crate::model::{Answer, Effect, Failure, Pace, Query, Snapshot, Unread};
+use crate::model::{Answer, Class, Effect, Failure, Pace, Query, Snapshot, Unread};
 
-const FAST: Duration = Duration::from_secs(4);
+const FAST: Duration = Duration::from_secs(3);
 const WATCHFUL: Duration = Duration::from_secs(10);
 const SYNC_PERIODS_WHEN_RARE: u32 = 10;
 /// Between a listing that lacks a row and the one that confirms it.
@@ -90,8 +90,7 @@ impl Feed {
         }
         // Only a first look at something that is believed to be in order is a drift check.
         let (since, lane) = since.map_or((Timestamp::MIN, lane), |since| (since, lane.min(Lane::Background)));
-        state.demand =
-            Some(state.demand.map_or((since, lane), |(other, other_lane)| (since.max(other), lane.min(other_lane))));
+        state.ask(since, lane);
         self.nudge.notify_one();
         Err(Unread::Loading)
     }
@@ -135,6 +134,15 @@ impl Feed {
         self.state.lock().distrusted_before = Some(clock::now());
     }
 
+    /// For when there is another identity to read as.
+    pub fn retry_if_refused(&self) {
+        let mut state = self.state.lock();
+        if state.last.as_ref().and_then(|last| last.failure.as_ref()).is_some_and(|(failure, _)| is_refusal(failure)) {
+            state.ask(clock::now(), Lane::Background);
+            self.nudge.notify_one();
+        }
+    }
+
     pub async fn nudged(&self) {
         self.nudge.notified().await;
     }
@@ -146,19 +154,20 @@ impl Feed {
         }
     }
 
-    pub fn next(&self, sync_period: Duration) -> Next {
+    /// Where a budget has stretched drift checks to `stretch`, rare reads are stretched with them.
+    pub fn next(&self, sync_period: Duration, stretch: Duration) -> Next {
         let state = self.state.lock();
         let now = clock::now();
         let Some(pace) = state.pace() else {
             let end = plus(state.touched, LINGER);
             return if now < end { Next::WaitUntil(end) } else { Next::Retire };
         };
-        let due = state.due(pace, sync_period);
+        let due = state.due(pace, sync_period, stretch);
         if now < due { Next::WaitUntil(due.min(plus(now, LONGEST_SLEEP))) } else { Next::Load(state.urgency()) }
     }
 
-    /// Takes in the result of a read that began at `started`. Returns the time since the one before.
-    pub fn finish(&self, started: Timestamp, result: Result<Answer, Failure>) -> Option<Duration> {
+    /// Takes in the result of a read that began at `started`.
+    pub fn finish(&self, started: Timestamp, result: Result<Answer, Failure>) {
         let mut guard = self.state.lock();
         let state = &mut *guard;
         let ended = clock::now();
@@ -182,11 +191,20 @@ impl Feed {
         for subscriber in state.subscribers.values().filter(|subscriber| changed || subscriber.is_waiting) {
             subscriber.waker.notify_one();
         }
-        ended.duration_since(last?.ended).try_into().ok()
     }
 }
 
+/// Whether another identity might fare better.
+pub(super) fn is_refusal(failure: &Failure) -> bool {
+    matches!(failure.class, Class::Denied | Class::Credentials)
+}
+
 impl State {
+    fn ask(&mut self, since: Timestamp, lane: Lane) {
+        let (other, other_lane) = self.demand.unwrap_or((since, lane));
+        self.demand = Some((since.max(other), lane.min(other_lane)));
+    }
+
     fn pace(&self) -> Option<Pace> {
         [Pace::Fast, Pace::Watchful, Pace::Routine, Pace::Rare].into_iter().find(|pace| self.paces[*pace as usize] > 0)
     }
@@ -196,12 +214,12 @@ impl State {
         self.demand.map_or(by_pace, |(_, lane)| lane.min(by_pace))
     }
 
-    fn due(&self, pace: Pace, sync_period: Duration) -> Timestamp {
+    fn due(&self, pace: Pace, sync_period: Duration, stretch: Duration) -> Timestamp {
         let period = match pace {
             Pace::Fast => FAST.min(sync_period),
             Pace::Watchful => WATCHFUL.min(sync_period),
             Pace::Routine => sync_period,
-            Pace::Rare => sync_period.saturating_mul(SYNC_PERIODS_WHEN_RARE),
+            Pace::Rare => sync_period.max(stretch).saturating_mul(SYNC_PERIODS_WHEN_RARE),
         };
         let demanded = self.demand.map_or(Timestamp::MAX, |(since, _)| since);
         let Some(last) = &self.last else {

@@ -14,8 +14,8 @@ use crate::config::{self, RateLimits};
 const SLOWEST: f64 = 0.125;
 /// The share of its rate that it regains each second.
 const RECOVERY: f64 = 0.02;
-/// Enough for a large zone's pages after a restart.
-const DRIFT_BURST: f64 = 20.0;
+/// Enough for a few zones after a restart.
+const DRIFT_BURST: f64 = 10.0;
 
 /// Who goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +25,8 @@ pub enum Lane {
     Background,
     /// A check for drift. In Route53 these also stay within a budget of their own.
     Drift,
+    /// A later page of such a check. It does not wait for that budget, and the next check waits the longer.
+    DriftContinued,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,18 @@ struct Rate {
 type BucketKey = (String, String, &'static str);
 
 #[derive(Default)]
-pub(super) struct Limiter(Mutex<HashMap<BucketKey, Arc<Bucket>>>);
+pub(super) struct Limiter {
+    buckets: Mutex<HashMap<BucketKey, Arc<Bucket>>>,
+    /// By account.
+    drift_budgets: Mutex<HashMap<String, Arc<DriftBudget>>>,
+}
+
+#[derive(Default)]
+struct DriftBudget {
+    bucket: Bucket,
+    /// What the last check waited, or what the next would if that is longer.
+    queue: Mutex<Duration>,
+}
 
 #[derive(Default)]
 pub(super) struct Bucket {
@@ -55,6 +68,13 @@ struct Level {
     at: Instant,
 }
 
+impl Lane {
+    /// The lane for a listing's later pages.
+    pub(super) fn continued(self) -> Self {
+        if self == Self::Drift { Self::DriftContinued } else { self }
+    }
+}
+
 impl Limiter {
     pub async fn wait(
         &self,
@@ -64,17 +84,42 @@ impl Limiter {
         action: &'static str,
         lane: Lane,
     ) -> Arc<Bucket> {
-        let bucket = |region: &str, name| {
-            self.0.lock().entry((account_id.to_owned(), region.to_owned(), name)).or_default().clone()
-        };
         let is_route53 = action.starts_with("route53:");
-        if is_route53 && lane == Lane::Drift {
-            let budget = Rate { per_second: limits.route53_drift_reads_per_second * limits.scale, burst: DRIFT_BURST };
-            bucket("", "route53 drift").take(budget, Lane::Urgent).await;
+        if is_route53 && lane >= Lane::Drift {
+            let rate = Rate { per_second: limits.route53_drift_reads_per_second * limits.scale, burst: DRIFT_BURST };
+            let budget = self.drift_budgets.lock().entry(account_id.to_owned()).or_default().clone();
+            if lane == Lane::Drift { budget.spend(rate).await } else { budget.bucket.borrow_token() }
         }
-        let bucket = if is_route53 { bucket("", "route53") } else { bucket(region, action) };
+        let (region, name) = if is_route53 { ("", "route53") } else { (region, action) };
+        let bucket = self.buckets.lock().entry((account_id.to_owned(), region.to_owned(), name)).or_default().clone();
         bucket.take(rate(limits, action), lane).await;
         bucket
+    }
+
+    /// How long a Route53 drift check waits for this account's budget.
+    pub fn drift_queue(&self, account_id: &str) -> Duration {
+        self.drift_budgets.lock().get(account_id).map(DriftBudget::queue).unwrap_or_default()
+    }
+
+    pub fn longest_drift_queue(&self) -> Duration {
+        self.drift_budgets.lock().values().map(DriftBudget::queue).max().unwrap_or_default()
+    }
+}
+
+impl DriftBudget {
+    async fn spend(self: Arc<Self>, rate: Rate) {
+        let arrived = Instant::now();
+        self.bucket.take(rate, Lane::Urgent).await;
+        *self.queue.lock() = arrived.elapsed().max(Duration::from_secs_f64(self.waiting() as f64 / rate.per_second));
+    }
+
+    /// Whoever holds it, the limiter aside.
+    fn waiting(self: &Arc<Self>) -> usize {
+        Arc::strong_count(self) - 1
+    }
+
+    fn queue(self: &Arc<Self>) -> Duration {
+        if self.waiting() == 0 { Duration::ZERO } else { *self.queue.lock() }
     }
 }
 
@@ -85,6 +130,7 @@ fn rate(limits: &RateLimits, action: &str) -> Rate {
             (limits.endpoint_writes, 0.295, 3.9)
         }
         "ec2:AcceptVpcEndpointConnections" => (config::Bucket::default(), 0.9, 8.0),
+        "ec2:CreateTags" | "ec2:DeleteTags" => (limits.ec2_writes, 9.0, 80.0),
         _ if action.starts_with("route53:") => (limits.route53, 4.5, 4.0),
         _ if action.starts_with("ec2:Describe") => (limits.ec2_reads, 10.0, 50.0),
         _ => (limits.ec2_writes, 4.5, 40.0),
@@ -117,6 +163,10 @@ impl Bucket {
             return None;
         }
         Some(Duration::from_secs_f64(((1.0 - level.tokens) / (rate.per_second * level.share)).clamp(0.001, 1.0)))
+    }
+
+    fn borrow_token(&self) {
+        self.level.lock().iter_mut().for_each(|level| level.tokens -= 1.0);
     }
 
     pub fn slow_down(&self) {

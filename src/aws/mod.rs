@@ -18,6 +18,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use clients::ApiUrls;
@@ -120,6 +121,11 @@ impl Account {
             (Answer::Endpoints(endpoints), Answer::Groups(groups)) => Ok((endpoints, groups)),
             _ => Err(Failure::new(Class::Unavailable, "reading from AWS", "a listing is missing")),
         }
+    }
+
+    /// Leave to do work that nobody is waiting for, which only a few objects of an account and region have at once.
+    pub async fn background_turn(&self) -> Option<OwnedSemaphorePermit> {
+        self.scope.background_turns.clone().acquire_owned().await.ok()
     }
 
     /// Lays a write over the shared reads until they show it.

@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 
-use super::feed::{Feed, Next};
+use super::feed::{Feed, Next, is_refusal};
 use super::limiter::Lane;
+use super::read::Memo;
 use super::session::Session;
 use super::{Shared, read};
 use crate::clock;
@@ -14,6 +17,8 @@ use crate::model::{Answer, Class, Failure, Query};
 
 /// How many of an account's identities are tried for one read.
 const IDENTITIES_TRIED: usize = 3;
+/// Enough to keep the rate limits busy. More would only wait, and hold memory meanwhile.
+const BACKGROUND_TURNS: usize = 24;
 
 pub(super) struct Scope {
     shared: Arc<Shared>,
@@ -22,11 +27,13 @@ pub(super) struct Scope {
     /// The one that worked last comes first.
     sessions: Mutex<Vec<Weak<Session>>>,
     feeds: Mutex<HashMap<Query, Arc<Feed>>>,
+    pub background_turns: Arc<Semaphore>,
 }
 
 impl Scope {
     pub fn new(shared: Arc<Shared>, account_id: String, region: String) -> Self {
-        Self { shared, account_id, region, sessions: Mutex::default(), feeds: Mutex::default() }
+        let background_turns = Arc::new(Semaphore::new(BACKGROUND_TURNS));
+        Self { shared, account_id, region, sessions: Mutex::default(), feeds: Mutex::default(), background_turns }
     }
 
     /// The newest identity reads first: it is the one that a rotated Secret now names.
@@ -35,6 +42,8 @@ impl Scope {
         if !sessions.iter().any(|known| known.as_ptr() == Arc::as_ptr(session)) {
             sessions.retain(|known| known.strong_count() > 0);
             sessions.insert(0, Arc::downgrade(session));
+            drop(sessions);
+            self.feeds.lock().values().for_each(|feed| feed.retry_if_refused());
         }
     }
 
@@ -49,24 +58,30 @@ impl Scope {
 
     async fn repeat(self: Arc<Self>, feed: Arc<Feed>) {
         let _age = Age { scope: &self, query: &feed.query };
+        let mut memo = Arc::default();
         loop {
-            match feed.next(self.shared.surroundings.config().sync_period) {
+            match feed.next(self.shared.surroundings.config().sync_period, self.stretch(&feed.query)) {
                 Next::WaitUntil(time) => tokio::select! {
                     () = clock::sleep_until(time) => {}
                     () = feed.nudged() => {}
                 },
-                Next::Load(lane) => Box::pin(self.load(&feed, lane)).await,
+                Next::Load(lane) => Box::pin(self.load(&feed, lane, &mut memo)).await,
                 Next::Retire => break,
             }
         }
         self.feeds.lock().remove(&feed.query);
     }
 
-    async fn load(&self, feed: &Feed, lane: Lane) {
+    /// The time between drift checks that the budget for this read allows.
+    fn stretch(&self, query: &Query) -> Duration {
+        if read::is_route53(query) { self.shared.limiter.drift_queue(&self.account_id) } else { Duration::ZERO }
+    }
+
+    async fn load(&self, feed: &Feed, lane: Lane, memo: &mut Arc<Memo>) {
         let started = clock::now();
         // A drift check can wait many minutes for Route53's budget. It starts over once someone needs its answer.
         let result = tokio::select! {
-            result = self.fetch(&feed.query, lane) => result,
+            result = self.fetch(&feed.query, lane, memo) => result,
             () = feed.outranks(lane), if read::is_route53(&feed.query) => return,
         };
         match &result {
@@ -75,19 +90,21 @@ impl Scope {
                 tracing::warn!(account = self.account_id, region = self.region, %failure, "cannot read from AWS")
             }
         }
-        if let (Some(period), Query::Records(_), Lane::Drift) = (feed.finish(started, result), &feed.query, lane) {
+        feed.finish(started, result);
+        if read::is_route53(&feed.query) {
+            let period = self.shared.limiter.longest_drift_queue().max(self.shared.surroundings.config().sync_period);
             self.shared.metrics.set_route53_drift_period(period);
         }
     }
 
     /// One identity that is denied must not blind the account's others.
-    async fn fetch(&self, query: &Query, lane: Lane) -> Result<Answer, Failure> {
+    async fn fetch(&self, query: &Query, lane: Lane, memo: &mut Arc<Memo>) -> Result<Answer, Failure> {
         let sessions: Vec<Arc<Session>> =
             self.sessions.lock().iter().filter_map(Weak::upgrade).take(IDENTITIES_TRIED).collect();
         let mut first_failure = None;
         for session in sessions {
-            match read::fetch(&session, query, lane).await {
-                Err(failure) if matches!(failure.class, Class::Denied | Class::Credentials) => {
+            match read::fetch(&session, query, lane, memo).await {
+                Err(failure) if is_refusal(&failure) => {
                     let mut sessions = self.sessions.lock();
                     sessions.sort_by_key(|known| known.as_ptr() == Arc::as_ptr(&session));
                     first_failure.get_or_insert(failure);

@@ -82,10 +82,13 @@ impl<T: Row> Table<T> {
     pub fn follow(&mut self, earlier: &Self, now: Timestamp) {
         for (id, before) in &earlier.rows {
             if let Some(row) = self.rows.get_mut(id) {
-                Arc::make_mut(row).follow(before);
-                if row == before {
-                    // Keeping the old allocation lets the whole new page be freed.
-                    *row = before.clone();
+                if row != before {
+                    // A row that stays as it was listed is shared with the next listing, so it is not edited in place.
+                    let mut followed = T::clone(row);
+                    followed.follow(before);
+                    if followed != **row {
+                        *row = Arc::new(followed);
+                    }
                 }
                 continue;
             }
@@ -118,8 +121,15 @@ impl<T: PartialEq> PartialEq for Table<T> {
 
 impl<T: Row> FromIterator<T> for Table<T> {
     fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
-        let mut table = Self::default();
-        rows.into_iter().for_each(|row| table.insert(row));
-        table
+        rows.into_iter().map(Arc::new).collect()
+    }
+}
+
+/// In bulk, which is faster than inserting each and packs the trees tightly. Of two rows with one id, the later stays.
+impl<T: Row> FromIterator<Arc<T>> for Table<T> {
+    fn from_iter<I: IntoIterator<Item = Arc<T>>>(rows: I) -> Self {
+        let rows: BTreeMap<Arc<str>, Arc<T>> = rows.into_iter().map(|row| (row.id().into(), row)).collect();
+        let index = rows.iter().flat_map(|(id, row)| row.keys().into_iter().map(|key| (key, id.clone()))).collect();
+        Self { rows, index, missed: BTreeSet::new() }
     }
 }

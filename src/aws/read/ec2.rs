@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use aws_sdk_ec2::types::Filter;
 
+use super::sieve::{Memo, Sieve};
 use super::{Read, ec2_types, paged, token};
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Session};
 use crate::model::{Answer, Class, Connection, Failure, State};
 
 const PAGE_SIZE: i32 = 1000;
+/// A first listing is parsed in full, which takes several times its size in memory.
+const FIRST_PAGE_SIZE: i32 = 400;
 const DESCRIBE_SERVICES: &str = "ec2:DescribeVpcEndpointServices";
 
 /// Every page of a Describe call, each item converted. The SDK's builders share no trait.
@@ -26,52 +29,31 @@ macro_rules! describe {
     };
 }
 
-pub(super) async fn endpoints(session: &Session, lane: Lane) -> Read {
-    let found = describe!(
-        session,
-        lane,
-        "ec2:DescribeVpcEndpoints",
-        |ec2| ec2.describe_vpc_endpoints(),
-        vpc_endpoints,
-        ec2_types::endpoint
-    );
-    Ok(Answer::Endpoints(Arc::new(found.collect())))
+/// Defines the read of a whole listing, of which only what `memo` lacks is parsed.
+macro_rules! listing {
+    ($name:ident, $answer:ident, $action:literal, $operation:ident, $items:ident, $convert:ident) => {
+        pub(super) async fn $name(session: &Session, lane: Lane, memo: &mut Arc<Memo>) -> Read {
+            let (known, page_size) = (&*memo, if memo.is_empty() { FIRST_PAGE_SIZE } else { PAGE_SIZE });
+            let rows = paged($action, |cursor| async move {
+                let (call, sieve) = (session.read($action, lane).await?, Sieve::new(known.clone()));
+                let request = call.ec2().$operation().max_results(page_size).set_next_token(cursor);
+                let reply = call.send(request.customize().interceptor(sieve.clone()).send()).await?;
+                let rows = sieve.rows(reply.$items.unwrap_or_default(), ec2_types::$convert);
+                let rows = rows.ok_or_else(|| call.failed("UnreadableReply", "the listing is cut short", None))?;
+                Ok((rows, token(reply.next_token)))
+            })
+            .await?;
+            *memo = Arc::new(memo.succeeded_by(&rows));
+            Ok(Answer::$answer(Arc::new(rows.into_iter().map(|(_, row)| row).collect())))
+        }
+    };
 }
 
-pub(super) async fn groups(session: &Session, lane: Lane) -> Read {
-    let found = describe!(
-        session,
-        lane,
-        "ec2:DescribeSecurityGroups",
-        |ec2| ec2.describe_security_groups(),
-        security_groups,
-        ec2_types::group
-    );
-    Ok(Answer::Groups(Arc::new(found.collect())))
-}
-
-pub(super) async fn rules(session: &Session, lane: Lane) -> Read {
-    let found = describe!(
-        session,
-        lane,
-        "ec2:DescribeSecurityGroupRules",
-        |ec2| ec2.describe_security_group_rules(),
-        security_group_rules,
-        ec2_types::rule
-    );
-    Ok(Answer::Rules(Arc::new(found.collect())))
-}
-
-pub(super) async fn subnets(session: &Session, lane: Lane) -> Read {
-    let found =
-        describe!(session, lane, "ec2:DescribeSubnets", |ec2| ec2.describe_subnets(), subnets, ec2_types::subnet);
-    Ok(Answer::Subnets(Arc::new(found.collect())))
-}
-
-pub(super) async fn vpcs(session: &Session, lane: Lane) -> Read {
-    let found = describe!(session, lane, "ec2:DescribeVpcs", |ec2| ec2.describe_vpcs(), vpcs, ec2_types::vpc);
-    Ok(Answer::Vpcs(Arc::new(found.collect())))
-}
+listing!(endpoints, Endpoints, "ec2:DescribeVpcEndpoints", describe_vpc_endpoints, vpc_endpoints, endpoint);
+listing!(groups, Groups, "ec2:DescribeSecurityGroups", describe_security_groups, security_groups, group);
+listing!(rules, Rules, "ec2:DescribeSecurityGroupRules", describe_security_group_rules, security_group_rules, rule);
+listing!(subnets, Subnets, "ec2:DescribeSubnets", describe_subnets, subnets, subnet);
+listing!(vpcs, Vpcs, "ec2:DescribeVpcs", describe_vpcs, vpcs, vpc);
 
 pub(super) async fn addresses(session: &Session, lane: Lane, interface_ids: &[String]) -> Read {
     if interface_ids.is_empty() {

@@ -71,7 +71,7 @@ pub(super) async fn zone_tags(session: &Session, lane: Lane, id: &ZoneId) -> Rea
 pub(super) async fn records(session: &Session, lane: Lane, id: &ZoneId) -> Read {
     const ACTION: &str = "route53:ListResourceRecordSets";
     let records = paged(ACTION, |cursor: Option<(String, Option<RrType>, Option<String>)>| async move {
-        let call = session.read(ACTION, lane).await?;
+        let call = session.read(ACTION, if cursor.is_some() { lane.continued() } else { lane }).await?;
         let mut request = call.route53().list_resource_record_sets().hosted_zone_id(id.as_str()).max_items(300);
         if let Some((name, kind, identifier)) = cursor {
             request =

@@ -1,5 +1,7 @@
 //! Writes to Route53.
 
+use std::time::Duration;
+
 use aws_sdk_route53::error::BuildError;
 use aws_sdk_route53::types::{self as sdk, ChangeAction, ChangeBatch, HostedZoneConfig, TagResourceType};
 
@@ -19,6 +21,7 @@ const CHANGE_RECORDS: &str = "route53:ChangeResourceRecordSets";
 const BATCH_CHARACTERS: usize = 32_000;
 const LEAST_CHARACTERS: usize = 32;
 const TAGS_PER_CALL: usize = 10;
+const GATHERING_SECONDS: f64 = 2.0;
 
 fn vpc(id: &str, region: &str) -> sdk::Vpc {
     sdk::Vpc::builder().vpc_id(id).vpc_region(region.into()).build()
@@ -75,6 +78,9 @@ pub(super) async fn change_records(session: &Session, lane: Lane, zone_id: &Zone
             .map(|change| change.record().values.iter().map(String::len).sum::<usize>().max(LEAST_CHARACTERS))
             .sum()
     };
+    if lane == Lane::Background {
+        gather(session).await;
+    }
     let batcher = shared_entry(&session.record_changes, zone_id.clone(), || Batcher::new(BATCH_CHARACTERS, size));
     let turn = || session.batched_write(CHANGE_RECORDS, lane);
     let shared = batcher.submit(changes.to_vec(), turn, |call, requests| async move {
@@ -89,6 +95,13 @@ pub(super) async fn change_records(session: &Session, lane: Lane, zone_id: &Zone
         }
     });
     shared.await.unwrap_or_else(|| interrupted(CHANGE_RECORDS))
+}
+
+/// Waits for the next tick of a clock that all share, so that a takeover's trickle of changes leaves in batches.
+async fn gather(session: &Session) {
+    let tick = GATHERING_SECONDS / session.shared.surroundings.config().rate_limits.scale.max(1.0);
+    let since_tick = crate::clock::now().as_duration().as_secs_f64().rem_euclid(tick);
+    tokio::time::sleep(Duration::from_secs_f64(tick - since_tick)).await;
 }
 
 async fn send_batch(call: Result<Call<'_>, Failure>, zone_id: &ZoneId, requests: &[Vec<Change>]) -> Done {
