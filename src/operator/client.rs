@@ -1,14 +1,18 @@
 //! The connection to Kubernetes.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::task;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use futures::future::{BoxFuture, OptionFuture};
 use kube::Client;
 use kube::client::ClientBuilder;
 use kube::config::{KubeConfigOptions, Kubeconfig};
-use tower::BoxError;
-use tower::util::MapFutureLayer;
+use tokio::sync::Semaphore;
+use tower::layer::layer_fn;
+use tower::{BoxError, Service};
 
 const DEFAULT_NAMESPACE: &str = "openshift-aws-vpce-operator";
 const SERVICE_ACCOUNT_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
@@ -18,6 +22,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Between bytes. A quiet watch is ended by the server after 290 s.
 const READ_TIMEOUT: Duration = Duration::from_secs(310);
+/// Each takes a TLS connection of its own.
+const REQUESTS_AT_ONCE: usize = 16;
 
 /// Which cluster to talk to.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -40,7 +46,9 @@ impl Connection {
         config.read_timeout = Some(READ_TIMEOUT);
         config.write_timeout = Some(RESPONSE_TIMEOUT);
         let builder = ClientBuilder::try_from(config).context("cannot use the kubeconfig's credentials")?;
-        Ok(builder.with_layer(&MapFutureLayer::new(within_timeout)).build())
+        Ok(builder
+            .with_layer(&layer_fn(|inner| Bounded { inner, turns: Arc::new(Semaphore::new(REQUESTS_AT_ONCE)) }))
+            .build())
     }
 
     async fn config(&self) -> anyhow::Result<kube::Config> {
@@ -63,8 +71,35 @@ fn use_fips_module() -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn within_timeout<T>(response: impl Future<Output = Result<T, BoxError>>) -> Result<T, BoxError> {
-    tokio::time::timeout(RESPONSE_TIMEOUT, response).await.map_err(|_| "the API server did not answer in time")?
+/// Bounds how many requests await a response, and for how long.
+struct Bounded<S> {
+    inner: S,
+    turns: Arc<Semaphore>,
+}
+
+impl<S, B> Service<http::Request<B>> for Bounded<S>
+where
+    S: Service<http::Request<B>, Error = BoxError, Future: Send + 'static>,
+{
+    type Response = S::Response;
+    type Error = BoxError;
+    type Future = BoxFuture<'static, Result<S::Response, BoxError>>;
+
+    fn poll_ready(&mut self, context: &mut task::Context<'_>) -> task::Poll<Result<(), BoxError>> {
+        self.inner.poll_ready(context)
+    }
+
+    fn call(&mut self, request: http::Request<B>) -> Self::Future {
+        // The Lease must be renewed however many writes are waiting.
+        let turns = (!request.uri().path().starts_with("/apis/coordination.k8s.io/")).then(|| self.turns.clone());
+        let response = self.inner.call(request);
+        Box::pin(async move {
+            let _turn = OptionFuture::from(turns.map(Semaphore::acquire_owned)).await;
+            tokio::time::timeout(RESPONSE_TIMEOUT, response)
+                .await
+                .map_err(|_| "the API server did not answer in time")?
+        })
+    }
 }
 
 /// The namespace that holds the operator's ConfigMap and Lease.

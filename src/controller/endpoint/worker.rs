@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::ResourceExt;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::time::Instant;
 
 use super::store::has_finalizer;
@@ -112,16 +112,51 @@ impl EndpointWorker {
         self.notice(object, lane);
         let resolved = match Box::pin(driver.world.resolve(object, lane == Lane::Drift)).await {
             Ok(resolved) => resolved,
-            Err(problem) => return self.report_unresolved(object, problem).await,
+            Err(problem) => return Box::pin(self.report_unresolved(object, problem)).await,
         };
+        driver.census.note(&resolved);
+        let _turn = if lane == Lane::Background { self.take_turn(&resolved).await } else { None };
+        Box::pin(self.work_on(object, &resolved, lane)).await
+    }
+
+    /// Waits behind the account's other takeovers, unless someone edits or deletes the object.
+    async fn take_turn(&self, resolved: &Resolved) -> Option<OwnedSemaphorePermit> {
+        let mut turn = std::pin::pin!(resolved.account.background_turn());
+        let mut was_woken = false;
+        let turn = loop {
+            tokio::select! {
+                biased;
+                turn = &mut turn => break turn,
+                () = self.waker.notified() => was_woken = true,
+            }
+            if !self.is_current() {
+                break None;
+            }
+        };
+        if was_woken {
+            self.waker.notify_one();
+        }
+        turn
+    }
+
+    fn is_current(&self) -> bool {
+        self.driver.world.objects.get(&self.key).is_some_and(|latest| self.seen == Some(Version::of(&latest)))
+    }
+
+    async fn work_on(
+        &mut self,
+        object: &mut Arc<VpcEndpoint>,
+        resolved: &Resolved,
+        lane: Lane,
+    ) -> Result<(Option<Kind>, Option<Timestamp>), StoreError> {
+        let driver = self.driver.clone();
         if resolved.has_foreign_status {
             driver
                 .store_status(object, &VpcEndpointStatus { observed_generation: -1, ..VpcEndpointStatus::default() })
                 .await?;
         }
-        driver.census.note(&resolved);
 
-        let plan = self.carry_out(object, &resolved, lane).await?;
+        let plan = self.carry_out(object, resolved, lane).await?;
         if plan.removed {
             driver.set_finalizer(object, false).await?;
             driver.announce_cleanup_complete(object);
@@ -188,14 +223,11 @@ impl EndpointWorker {
         resolved: &Resolved,
         lane: Lane,
     ) -> Result<Plan, StoreError> {
-        let driver = self.driver.clone();
         let deadline = Instant::now() + PATIENCE;
         let (mut carried, mut applied, mut has_waited) = (None, Vec::new(), false);
         let plan = loop {
             let plan = self.plan(object, resolved, lane, carried.as_ref());
-            let is_current =
-                driver.world.objects.get(&self.key).is_some_and(|latest| self.seen == Some(Version::of(&latest)));
-            if !is_current || Instant::now() >= deadline {
+            if !self.is_current() || Instant::now() >= deadline {
                 break plan;
             } else if !plan.actions.is_empty() {
                 self.prepare(object, &plan).await?;
