@@ -18,6 +18,7 @@ mod account;
 pub mod aws;
 mod cluster;
 pub mod demo;
+pub mod fleet;
 pub mod kubernetes;
 pub mod metrics;
 pub mod moto;

@@ -140,6 +140,16 @@ impl Kubernetes {
         objects.into_iter().map(|object| json!(object)).collect()
     }
 
+    /// How many requests to write a VpcEndpoint's status the API server has had since it started.
+    pub async fn status_writes(&self) -> usize {
+        let request = http::Request::get("/metrics").body(Vec::new()).or_fail();
+        let metrics = self.client.request_text(request).await.or_fail();
+        let signs = ["apiserver_request_total{", "resource=\"vpcendpoints\"", "subresource=\"status\""];
+        let series = metrics.lines().filter(|line| signs.iter().all(|sign| line.contains(sign)));
+        let writes = series.filter(|line| !line.contains("verb=\"GET\""));
+        writes.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum::<f64>() as usize
+    }
+
     /// The access of an existing ServiceAccount, with only the rights that RBAC gives it.
     pub async fn service_account(&self, namespace: &str, name: &str) -> Access {
         let minting = async {

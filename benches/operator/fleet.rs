@@ -1,0 +1,188 @@
+//! Large fleets: taken over, at rest, mending drift, and restarted.
+
+use std::time::{Duration, Instant};
+
+use futures::future::join_all;
+use sandbox::aws::Calls;
+use sandbox::fleet::{Member, Shape};
+use sandbox::{Cluster, Sandbox};
+use serde_json::json;
+use tokio::time::sleep;
+
+use crate::creation::time_to_publish;
+use crate::figures::{Column, Figure};
+use crate::rig::{PATIENCE, Run, seconds_until};
+use crate::usage::Usage;
+
+const PENDING: Duration = Duration::from_secs(3);
+/// A fleet has settled once nothing has been written for this long.
+const SETTLED: Duration = Duration::from_secs(30);
+/// A pause this long in an operator's calls ends its first pass.
+const LULL: Duration = Duration::from_secs(3);
+const SCRAPE_INTERVAL: Duration = Duration::from_secs(30);
+/// Records are deleted at intervals across a sync period, so that one has about the longest wait.
+const DELETIONS: u32 = 6;
+const DELETION_INTERVAL: Duration = Duration::from_secs(10);
+const REPAIR_PATIENCE: Duration = Duration::from_secs(120);
+
+struct Fleet<'a> {
+    run: &'a Run<'a>,
+    sandbox: Sandbox,
+    cluster: Cluster,
+    members: Vec<Member>,
+}
+
+pub async fn thousand(run: &Run<'_>) {
+    let mut fleet = Fleet::empty(run).await;
+    fleet.cluster.operator.start().await;
+    let alone = time_to_publish(&fleet.sandbox, &fleet.cluster, "first").await;
+    fleet.cluster.operator.terminate().await;
+    fleet.seed(Shape::OneZone, 999).await;
+    run.wait_for_the_others().await;
+
+    fleet.take_over().await;
+    fleet.rest().await;
+    fleet.mend_records().await;
+    run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
+    fleet.restart().await;
+    let amid_restart = fleet.create_amid_restart().await;
+    run.record(Figure::NewWorkDelay, amid_restart.zip(alone).map(|(amid, alone)| (amid - alone).max(0.0)));
+}
+
+pub async fn five_thousand(run: &Run<'_>) {
+    let fleet = Fleet::settled(run, Shape::OneZone, 5000).await;
+    // Not during the short scenarios' own start.
+    sleep(Duration::from_secs(90)).await;
+    fleet.restart().await;
+    fleet.rest().await;
+    run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
+}
+
+pub async fn hypershift(run: &Run<'_>) {
+    let fleet = Fleet::settled(run, Shape::ZoneEach, 500).await;
+    fleet.cluster.operator.start().await;
+    sleep(Duration::from_secs(60)).await;
+    fleet.rest().await;
+    let reads = fleet.sandbox.aws.count(Calls::to("route53")) as f64;
+    run.record(Figure::Route53Rate, reads / run.contender.rest.as_secs_f64());
+    run.record(Figure::DriftPeriod, fleet.cluster.operator.metrics().await.value("route53_drift_period_seconds", &[]));
+    run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
+}
+
+impl<'a> Fleet<'a> {
+    async fn empty(run: &'a Run<'a>) -> Self {
+        let (sandbox, cluster) = run.set_up(PENDING, json!({})).await;
+        Self { run, sandbox, cluster, members: Vec::new() }
+    }
+
+    async fn seed(&mut self, shape: Shape, size: usize) {
+        self.run.say(&format!("seeding {size} endpoints"));
+        self.members = self.sandbox.seed_fleet(&self.cluster, shape, size).await;
+    }
+
+    /// Taken over with every rate limit lifted, which is not measured. The operator is then stopped.
+    async fn settled(run: &'a Run<'a>, shape: Shape, size: usize) -> Self {
+        let mut fleet = Self::empty(run).await;
+        fleet.seed(shape, size).await;
+        let Self { sandbox, cluster, .. } = &fleet;
+        run.say("taking over with no rate limits");
+        sandbox.aws.configure(|aws| aws.rate_limits = false);
+        cluster.operator.configure(json!({"rateLimits": {"scale": 50}})).await;
+        cluster.operator.start().await;
+        sandbox.fleet_settles(cluster, SETTLED).await;
+        let ready = cluster.operator.metrics().await.value("vpce_info", &[("ready", "true")]);
+        assert_eq!(ready, Some(size as f64), "not every object is Ready after the takeover");
+        cluster.operator.terminate().await;
+        cluster.operator.configure(json!({"rateLimits": null})).await;
+        sandbox.aws.configure(|aws| aws.rate_limits = true);
+        run.wait_for_the_others().await;
+        fleet
+    }
+
+    fn usage(&self) -> Usage {
+        Usage::of(self.cluster.operator.pid().expect("the operator runs")).expect("cannot read /proc")
+    }
+
+    async fn take_over(&self) {
+        self.run.say("taking over");
+        self.sandbox.aws.clear_calls();
+        let started = Instant::now();
+        self.cluster.operator.start().await;
+        let settled = self.sandbox.fleet_settles(&self.cluster, SETTLED).await;
+        // For the operator that made the fleet, this is only a start.
+        if self.run.contender.column == Column::Ours {
+            self.run.record(Figure::Takeover, settled.duration_since(started).as_secs_f64());
+            self.run.record(Figure::TakeoverCalls, self.sandbox.aws.count(Calls::all()) as f64);
+        }
+        self.run.list_calls(&self.sandbox);
+        let broken = self.members.iter().find_map(|member| self.cluster.connection(&member.dns_name()).err());
+        assert_eq!(broken, None, "the takeover broke a connection");
+    }
+
+    /// With its metrics scraped, as they would be.
+    async fn rest(&self) {
+        let window = self.run.contender.rest;
+        self.run.say(&format!("at rest for {} minutes", window.as_secs() / 60));
+        self.sandbox.aws.clear_calls();
+        let (writes, before) = (self.cluster.status_writes().await, self.usage());
+        let start = tokio::time::Instant::now();
+        for scrape in 1..=(window.as_secs() / SCRAPE_INTERVAL.as_secs()) as u32 {
+            self.cluster.operator.metrics().await;
+            tokio::time::sleep_until(start + SCRAPE_INTERVAL * scrape).await;
+        }
+        let hourly = 3600.0 / window.as_secs_f64();
+        self.run.record(Figure::Watched, window.as_secs_f64() / 60.0);
+        self.run.record(Figure::HourlyCalls, self.sandbox.aws.count(Calls::all()) as f64 * hourly);
+        self.run.record(Figure::HourlyCpu, (self.usage().cpu_seconds - before.cpu_seconds) * hourly);
+        self.run.record(Figure::HourlyStatusWrites, (self.cluster.status_writes().await - writes) as f64 * hourly);
+        self.run.list_calls(&self.sandbox);
+    }
+
+    async fn mend_records(&self) {
+        let mend = async |turn: u32| {
+            sleep(DELETION_INTERVAL * turn).await;
+            let member = &self.members[self.members.len() * turn as usize / DELETIONS as usize];
+            let (aws, name) = (&self.sandbox.aws, member.dns_name());
+            aws.delete_record(&member.zone.id, &name, "CNAME");
+            let is_back = async || aws.record(&member.zone.id, &name, "CNAME").is_some();
+            seconds_until(Instant::now(), REPAIR_PATIENCE, is_back).await
+        };
+        let times = join_all((0..DELETIONS).map(mend)).await;
+        self.run.record(Figure::RecordBack, times.into_iter().try_fold(0.0, |longest, it| Some(it?.max(longest))));
+    }
+
+    /// All is checked once rules removed from the first, middle and last members are back, and the calls pause.
+    async fn restart(&self) {
+        let Self { run, sandbox: Sandbox { aws, .. }, cluster, members } = self;
+        let _turn = if run.contender.column == Column::Ours { Some(run.track.restarts.lock().await) } else { None };
+        if cluster.operator.is_running() {
+            cluster.operator.terminate().await;
+        }
+        let ingress = |member: &Member| aws.rules_of(member.group_id()).into_iter().filter(|rule| !rule.egress);
+        let damaged = [0, members.len() / 2, members.len() - 1].map(|index| &members[index]);
+        damaged.iter().flat_map(|member| ingress(member).next()).for_each(|rule| aws.delete_rule(&rule.id));
+        aws.clear_calls();
+        let started = Instant::now();
+        cluster.operator.start().await;
+        let (mut calls, mut last_call) = (0, started);
+        let checked = seconds_until(started, PATIENCE, async || {
+            if std::mem::replace(&mut calls, aws.count(Calls::all())) != calls {
+                last_call = Instant::now();
+            }
+            let is_mended = |member: &&Member| ingress(member).count() == cluster.nodes.node_group_ids.len();
+            last_call.elapsed() > LULL && damaged.iter().all(is_mended)
+        });
+        let seconds = checked.await.map(|_| last_call.duration_since(started).as_secs_f64());
+        run.record(Figure::AllChecked, seconds);
+        run.record(Figure::RestartCalls, calls as f64);
+        run.record(Figure::RestartCpu, self.usage().cpu_seconds);
+        run.record(Figure::RestartMemory, self.usage().peak_mebibytes);
+        run.list_calls(&self.sandbox);
+    }
+
+    async fn create_amid_restart(&self) -> Option<f64> {
+        self.cluster.operator.terminate().await;
+        self.cluster.operator.start().await;
+        time_to_publish(&self.sandbox, &self.cluster, "newcomer").await
+    }
+}

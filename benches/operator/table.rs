@@ -1,0 +1,111 @@
+//! The targets, and the table that sets the figures beside them.
+
+use self::Target::{AtMost, FiveTimesTheThousand, Open, ThirdOfOther};
+use crate::Scenario;
+use crate::figures::Figure::{self, *};
+use crate::figures::{Column, Figures};
+
+#[derive(Clone, Copy)]
+enum Target {
+    Open,
+    AtMost(f64),
+    /// With the other operator's figure to assume where it was not measured.
+    ThirdOfOther(f64),
+    FiveTimesTheThousand,
+}
+
+type Section = (Scenario, &'static str, &'static [(Figure, Target)]);
+
+#[rustfmt::skip]
+const SECTIONS: [Section; 6] = [
+    (Scenario::PrivateDns, "One private DNS endpoint", &[
+        (Connect, AtMost(6.0)), (Calls, AtMost(22.0)), (CreateAndModify, AtMost(1.0)), (StatusWrites, AtMost(6.0)),
+    ]),
+    (Scenario::Route53, "One Route53 endpoint", &[
+        (Connect, AtMost(6.0)), (Calls, AtMost(28.0)), (CreateAndModify, AtMost(1.0)), (StatusWrites, AtMost(6.0)),
+    ]),
+    (Scenario::Burst, "24 at once", &[
+        (AllConnected, Open), (OverFloor, AtMost(1.15)), (Calls, AtMost(250.0)), (Throttled, AtMost(2.0)),
+    ]),
+    (Scenario::Fleet, "1,000 in one zone", &[
+        (Takeover, Open), (TakeoverCalls, Open), (Watched, Open), (HourlyCalls, AtMost(1400.0)),
+        (HourlyStatusWrites, AtMost(0.0)), (HourlyCpu, ThirdOfOther(62.0)), (PeakMemory, AtMost(48.0)),
+        (RecordBack, AtMost(90.0)), (AllChecked, AtMost(10.0)), (RestartCalls, AtMost(60.0)), (RestartCpu, Open),
+        (RestartMemory, AtMost(48.0)), (NewWorkDelay, AtMost(10.0)),
+    ]),
+    (Scenario::LargeFleet, "5,000 in one zone", &[
+        (Watched, Open), (HourlyCalls, FiveTimesTheThousand), (HourlyStatusWrites, AtMost(0.0)),
+        (HourlyCpu, FiveTimesTheThousand), (PeakMemory, FiveTimesTheThousand), (AllChecked, FiveTimesTheThousand),
+        (RestartCalls, FiveTimesTheThousand), (RestartCpu, Open),
+    ]),
+    (Scenario::Hypershift, "500 with a zone each", &[
+        (Watched, Open), (HourlyCalls, Open), (Route53Rate, AtMost(1.0)), (DriftPeriod, Open),
+        (HourlyStatusWrites, AtMost(0.0)), (HourlyCpu, Open), (PeakMemory, AtMost(48.0)),
+    ]),
+];
+
+/// The outer `None` is not measured; the inner one never happened.
+pub struct Line {
+    pub work: &'static str,
+    pub figure: Figure,
+    pub ours: Option<Option<f64>>,
+    pub other: Option<Option<f64>>,
+    pub target: Option<f64>,
+}
+
+impl Line {
+    pub fn misses(&self) -> bool {
+        self.ours.zip(self.target).is_some_and(|(ours, target)| ours.is_none_or(|ours| ours > target))
+    }
+
+    fn cells(&self, has_other: bool) -> Vec<String> {
+        let show = |value: Option<Option<f64>>| value.map(|value| self.figure.show(value)).unwrap_or_default();
+        let pair = self.other.flatten().zip(self.ours.flatten());
+        let ratio = pair.filter(|(_, ours)| *ours >= 0.05 && self.figure != Watched);
+        let ratio = ratio.map(|(other, ours)| format!("{:.1}", other / ours)).unwrap_or_default();
+        let verdict = if self.misses() { " MISSED" } else { "" };
+        let mut cells = vec![self.work.to_owned(), self.figure.label().to_owned(), show(self.ours)];
+        cells.push(show(self.target.map(Some)) + verdict);
+        cells.extend([show(self.other), ratio].into_iter().filter(|_| has_other));
+        cells
+    }
+}
+
+/// Those that have a figure.
+pub fn lines(figures: &Figures) -> Vec<Line> {
+    let line = |scenario, work, &(figure, target): &(Figure, Target)| {
+        let other = figures.get(Column::Other, scenario, figure);
+        let target = match target {
+            Open => None,
+            AtMost(limit) => Some(limit),
+            ThirdOfOther(assumed) => Some(other.flatten().unwrap_or(assumed) / 3.0),
+            FiveTimesTheThousand => figures.get(Column::Ours, Scenario::Fleet, figure).flatten().map(|it| it * 5.0),
+        };
+        Line { work, figure, ours: figures.get(Column::Ours, scenario, figure), other, target }
+    };
+    let all = SECTIONS.iter().flat_map(|(scenario, work, rows)| rows.iter().map(|row| line(*scenario, *work, row)));
+    all.filter(|line| line.ours.or(line.other).is_some()).collect()
+}
+
+/// As Markdown.
+pub fn render(lines: &[Line]) -> String {
+    let has_other = lines.iter().any(|line| line.other.is_some());
+    let header = ["Work", "Figure", "Ours", "At most", "Other", "Other ÷ ours"].map(String::from);
+    let mut rows = vec![header[..if has_other { 6 } else { 4 }].to_vec()];
+    for (index, line) in lines.iter().enumerate() {
+        let mut cells = line.cells(has_other);
+        if index > 0 && lines[index - 1].work == line.work {
+            cells[0].clear();
+        }
+        rows.push(cells);
+    }
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    let is_text = |column| column < 2;
+    let rule = |(column, width): (usize, &usize)| "-".repeat(width - 1) + if is_text(column) { "-" } else { ":" };
+    rows.insert(1, widths.iter().enumerate().map(rule).collect());
+    let pad = |(column, (cell, &width)): (usize, (&String, &usize))| {
+        if is_text(column) { format!("| {cell:<width$} ") } else { format!("| {cell:>width$} ") }
+    };
+    rows.iter().map(|row| row.iter().zip(&widths).enumerate().map(pad).collect::<String>() + "|\n").collect()
+}
