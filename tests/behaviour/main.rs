@@ -7,6 +7,7 @@ mod commands;
 mod config;
 mod demo;
 mod drift;
+mod efficiency;
 mod examples;
 mod faults;
 mod install;
