@@ -67,9 +67,9 @@ pub struct VpcEndpointStatus {
 }
 
 impl VpcEndpointStatus {
-    /// Whether something was created, which ties the object to its account and region.
+    /// Whether something was or may have been created, which ties the object to its account and region.
     pub fn names_resources(&self) -> bool {
-        !(self.vpc_endpoint_id.is_empty() && self.security_group_id.is_empty())
+        !self.vpc_endpoint_id.is_empty() || !self.security_group_id.is_empty() || self.managed.group_requested
     }
 
     /// The endpoint, group and zone that it names.

@@ -22,6 +22,9 @@ pub struct Ledger {
     /// The credentials that last reached that account, for cleanup after the spec has named others.
     #[serde(skip_serializing_if = "is_unset")]
     pub credentials: Option<Box<UsedCredentials>>,
+    /// The security group was asked for, and may exist though status does not name it yet.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub group_requested: bool,
     /// `dnsPath` no longer follows the two `enablePrivateDns` switches.
     #[serde(skip_serializing_if = "is_unset")]
     pub path_decided: bool,
@@ -55,6 +58,9 @@ pub struct Ledger {
     /// Keys of users' tags that the operator set, and so may remove.
     #[serde(skip_serializing_if = "is_unset")]
     pub tag_keys: Vec<String>,
+    /// Keys of the tags that an adopted endpoint came with, which are never removed from it.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub adopted_tag_keys: Vec<String>,
     /// Groups that were attached for `securityGroup.additionalIds`.
     #[serde(skip_serializing_if = "is_unset")]
     pub additional_group_ids: Vec<String>,
@@ -126,6 +132,9 @@ pub struct UsedZone {
     /// The zone's name, while it is being created.
     #[serde(skip_serializing_if = "is_unset")]
     pub name: String,
+    /// Its records were written under `policy: upsert-only`, and are never deleted.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub keep_records: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -135,9 +144,6 @@ pub struct UsedName {
     pub name: String,
     /// The zone that it is in.
     pub zone_id: String,
-    /// It was written under `policy: upsert-only`, and is never deleted.
-    #[serde(skip_serializing_if = "is_unset")]
-    pub keep: bool,
     /// The wait after it was handed to another cluster.
     #[serde(skip_serializing_if = "is_unset")]
     pub drain: Drain,
@@ -157,6 +163,9 @@ pub struct UsedAssociation {
     /// The operator made the association, and so may undo it.
     #[serde(skip_serializing_if = "is_unset")]
     pub made: bool,
+    /// The spec no longer asks for it.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub unwanted: bool,
     /// The authorization for it may still exist.
     #[serde(skip_serializing_if = "is_unset")]
     pub authorized: bool,
@@ -185,6 +194,7 @@ pub enum Aspect {
     Groups,
     Rules,
     Peers,
+    Duplicates,
     Zone,
     Hostname,
     Record,
@@ -192,6 +202,7 @@ pub enum Aspect {
 }
 
 impl Aspect {
-    pub const ENDPOINT: [Self; 6] = [Self::Service, Self::Vpc, Self::Subnets, Self::Groups, Self::Rules, Self::Peers];
+    pub const ENDPOINT: [Self; 7] =
+        [Self::Service, Self::Vpc, Self::Subnets, Self::Groups, Self::Rules, Self::Peers, Self::Duplicates];
     pub const ROUTE53: [Self; 4] = [Self::Zone, Self::Hostname, Self::Record, Self::Services];
 }

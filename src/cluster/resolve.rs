@@ -6,7 +6,7 @@ use kube::ResourceExt;
 
 use super::World;
 use super::access::FRESH;
-use crate::api::endpoint::{DeletionPolicy, MIGRATE_DNS_ANNOTATION, SecretReference};
+use crate::api::endpoint::{DeletionPolicy, FINALIZER, MIGRATE_DNS_ANNOTATION, SecretReference};
 use crate::api::field_error::{FieldError, summarize};
 use crate::api::ledger::UsedCredentials;
 use crate::api::valid::{Access, Dns, RecordPolicy, ServiceSource, ValidSpec, ZoneSelector};
@@ -61,7 +61,7 @@ impl World {
         };
         let max_age = if is_settled { self.environment.config().sync_period / 2 } else { FRESH };
         let access = access.map_err(|errors| invalid(&errors));
-        let account = self.account(&mut subject, access, status, is_deleted, max_age).await?;
+        let account = self.account(&mut subject, object, access, status, max_age).await?;
         subject.account_id = account.id().to_owned();
         Ok(Resolved { subject, goal, account, has_foreign_status })
     }
@@ -109,18 +109,18 @@ impl World {
     async fn account(
         &self,
         subject: &mut Subject,
+        object: &VpcEndpoint,
         access: Result<Access, Problem>,
         status: &VpcEndpointStatus,
-        is_deleted: bool,
         max_age: Duration,
     ) -> Result<Account, Problem> {
-        let ledger = &status.managed;
+        let (ledger, is_deleted) = (&status.managed, object.metadata.deletion_timestamp.is_some());
         let is_right = |account: &Account| {
             ledger.account_id.is_empty() || !status.names_resources() || account.id() == ledger.account_id
         };
         let by_spec = async {
             subject.credentials = credentials(&access?);
-            subject.credentials.role_ignored = self.was_made_without_role(subject, status).await?;
+            subject.credentials.role_ignored = self.was_made_without_role(subject, object, status).await?;
             let account = self
                 .connect(&subject.namespace, &subject.credentials, &subject.region, max_age)
                 .await
@@ -148,13 +148,21 @@ impl World {
     }
 
     /// The Go operator ignored `assumeRoleArn`, so what it made is in the account of the other credentials.
-    async fn was_made_without_role(&self, subject: &Subject, status: &VpcEndpointStatus) -> Result<bool, Problem> {
+    async fn was_made_without_role(
+        &self,
+        subject: &Subject,
+        object: &VpcEndpoint,
+        status: &VpcEndpointStatus,
+    ) -> Result<bool, Problem> {
         if subject.credentials.role_arn.is_empty() || !status.managed.account_id.is_empty() {
             let was_ignored = status.managed.credentials.as_ref().is_some_and(|used| used.role_ignored);
             return Ok(was_ignored && !subject.credentials.role_arn.is_empty());
         }
         if plan::left_by_go_operator(status) {
             return Ok(true);
+        }
+        if !object.finalizers().iter().any(|finalizer| finalizer == FINALIZER) {
+            return Ok(false);
         }
         // Status may have been lost, so only that account can tell.
         let without = UsedCredentials { role_ignored: true, ..subject.credentials.clone() };

@@ -5,6 +5,7 @@ use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
 use super::{Action, Wanted, inheritance, placement, tagging};
 use crate::api::ledger::Aspect;
+use crate::api::valid::is_reserved_tag;
 use crate::model::{Endpoint, Pace, Tags, tags};
 
 /// Succeeds once the endpoint that the spec names, if any, carries our tags.
@@ -37,6 +38,8 @@ pub(super) fn adopt(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory)
         inventory.groups.clone()
     };
     inheritance::begin(pass, wanted, vec![Aspect::Subnets, Aspect::Rules]);
+    pass.ledger().adopted_tag_keys =
+        endpoint.tags.iter().map(|(key, _)| key.to_owned()).filter(|key| !is_reserved_tag(key)).collect();
     let ownership = tagging::ownership(pass);
     let retained = endpoint.group_ids.iter().filter_map(|id| groups.get(id));
     let retained = retained

@@ -88,7 +88,7 @@ pub(super) fn enter_what_status_names(pass: &mut Pass<'_>) {
         ledger.records.push(UsedName { name, zone_id: zone_id.clone(), ..UsedName::default() });
     }
     if ledger.zones.iter().all(|used| used.id != zone_id) {
-        ledger.zones.push(UsedZone { id: zone_id, name: String::new() });
+        ledger.zones.push(UsedZone { id: zone_id, ..UsedZone::default() });
     }
 }
 

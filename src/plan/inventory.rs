@@ -65,8 +65,14 @@ impl Inventory {
 
     /// Where its resources are, if it has any.
     pub fn vpc_id(&self) -> Option<&String> {
-        let of_endpoints = self.live().chain(&self.own_endpoints).map(|own| &own.vpc_id);
+        let of_endpoints = self.live().chain(self.present_endpoints()).map(|own| &own.vpc_id);
         of_endpoints.chain(self.own_groups.iter().map(|own| &own.vpc_id)).next()
+    }
+
+    /// Leaves out what an earlier object of the same name deleted, which stays listed for a while.
+    pub fn present_endpoints(&self) -> impl Iterator<Item = &Arc<Endpoint>> {
+        let has_own_group = |own: &Endpoint| self.own_groups.iter().any(|group| own.group_ids.contains(&group.id));
+        self.own_endpoints.iter().filter(move |own| !own.state.is_going() || has_own_group(own))
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Arc<Endpoint>> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Action, Problem};
-use crate::model::{Class, Failure};
+use crate::model::{Change, Class, Endpoint, Failure};
 
 /// How long a write that we did not see succeed may take to show in AWS's reads.
 pub const READ_LAG: SignedDuration = SignedDuration::from_secs(15);
@@ -22,6 +22,8 @@ pub struct Memory {
     /// Until then, a resource that AWS does not list may exist all the same.
     pub doubt_until: Option<Timestamp>,
     pub(super) noticed: BTreeMap<String, Timestamp>,
+    /// The endpoint that our last change of records led a name away from.
+    pub(super) displaced: Option<String>,
     failures: BTreeMap<String, Setback>,
     done: BTreeSet<String>,
 }
@@ -47,7 +49,12 @@ impl Memory {
     pub fn note_success(&mut self, action: &Action) {
         let key = action.key();
         self.failures.remove(&key);
-        if action.leaves_no_trace() {
+        if let Action::ChangeRecords { changes, .. } = action {
+            let deleted = changes.iter().filter(|change| matches!(change, Change::Delete(_)));
+            self.displaced = deleted
+                .filter_map(|change| Endpoint::id_in(change.record().target()?.as_str()).map(String::from))
+                .next();
+        } else if action.leaves_no_trace() {
             self.done.insert(key);
         } else if let Action::Associate(association) = action {
             self.done.remove(&Action::DropAuthorization(association.clone()).key());
@@ -60,6 +67,15 @@ impl Memory {
             self.doubt_until = Some(after(now, READ_LAG));
         }
         self.failures.retain(|_, setback| now.duration_since(setback.at) < FAILURE_LIFE);
+        let was_not_heard = matches!(failure.class, Class::Queued | Class::Throttled);
+        if let Some(setback) =
+            self.failures.get_mut(&action.key()).filter(|earlier| was_not_heard && earlier.is_refusal())
+        {
+            // The refusal stands until AWS has answered again.
+            let wait = setback.retry_at.duration_since(setback.at);
+            (setback.at, setback.retry_at) = (now, after(now, wait));
+            return;
+        }
         let earlier = self.failures.get(&action.key()).filter(|setback| setback.failure.class == failure.class);
         let (count, since) = earlier.map_or((1, now), |setback| (setback.count.saturating_add(1), setback.since));
         let seconds = match failure.class {
@@ -80,6 +96,9 @@ impl Memory {
 }
 
 impl Setback {
+    fn is_refusal(&self) -> bool {
+        !matches!(self.failure.class, Class::Queued | Class::Throttled | Class::Unavailable)
+    }
     pub fn problem(&self) -> Problem {
         match self.failure.class {
             Class::Stale | Class::Gone | Class::TokenUsed if self.count <= QUIET_STALE_FAILURES => {

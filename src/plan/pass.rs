@@ -90,8 +90,11 @@ impl<'a> Pass<'a> {
 
     /// For cleanup that must not keep the object forever: it is given up once only a person could make it work.
     pub fn attempt_if_allowed(&mut self, action: Action) -> Step {
-        let failure = self.setback(&action.key()).map(|setback| setback.failure.clone());
-        match failure.filter(|failure| matches!(failure.class, Class::Denied | Class::Credentials | Class::Invalid)) {
+        let is_hopeless = |setback: &&Setback| match setback.failure.class {
+            Class::Credentials => !self.is_recent(setback.since, ATTENTION_SPAN),
+            class => matches!(class, Class::Denied | Class::Invalid),
+        };
+        match self.setback(&action.key()).filter(is_hopeless).map(|setback| setback.failure.clone()) {
             Some(failure) => self.findings.degrade(Problem::from(&failure)),
             None => return Err(self.attempt(action)),
         }
@@ -128,6 +131,15 @@ impl<'a> Pass<'a> {
             Ok(settled)
         } else {
             Err(Problem::progressing("Looking at what other clusters do").unverified())
+        }
+    }
+
+    /// Before leaving something to another object: that one may be leaving too, and have yet to say so in its status.
+    pub fn let_other_objects_report(&mut self, about: &str) -> Step {
+        match self.input.goal {
+            // Being deleted shows at once.
+            Goal::Remove(_) => Ok(()),
+            Goal::Converge(_) => self.let_settle(format!("others use {about}")).map(drop),
         }
     }
 

@@ -2,11 +2,12 @@
 
 use super::converge::Site;
 use super::pass::Pass;
+use super::wording::listed;
 use super::{Action, inventory, tagging};
 use crate::api::DnsPath;
-use crate::api::ledger::FormerEndpoint;
+use crate::api::ledger::{Aspect, FormerEndpoint};
 use crate::api::valid::Dns;
-use crate::model::{Endpoint, Group, Pace, Query, State};
+use crate::model::{Endpoint, Group, Pace, Query, State, tags};
 
 /// external-dns's default TTL, and the time that it may take to notice a change.
 const EXTERNAL_DNS_TTL: u32 = 300;
@@ -14,9 +15,10 @@ const EXTERNAL_DNS_INTERVAL: i64 = 60;
 
 /// `is_published` says that the object's name leads to its primary endpoint, or to a peer that admits it.
 pub(super) fn run(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Group>, is_published: bool) {
+    let spared = inherited_duplicates(pass, site, group);
     let surplus =
         site.inventory.own_endpoints.iter().filter(|own| !site.lineup.includes(&own.id) && !own.state.is_going());
-    for endpoint in surplus {
+    for endpoint in surplus.filter(|own| !spared.contains(&own.id)) {
         if inventory::co_owner(pass, &endpoint.id).is_none() && is_unused(pass, site, endpoint, is_published) {
             pass.attempt_aside(Action::DeleteEndpoint(endpoint.id.clone()));
         }
@@ -27,12 +29,26 @@ pub(super) fn run(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Group>, i
     }
 
     let Some(group) = group else { return };
-    for other in site.inventory.own_groups.iter().filter(|own| own.id != group.id) {
+    for other in site.inventory.own_groups.iter().filter(|own| own.id != group.id && !spared.contains(&own.id)) {
         let mut users = site.inventory.own_endpoints.iter().filter(|own| own.state != State::Deleted);
         if !users.any(|own| own.group_ids.contains(&other.id)) && inventory::co_owner(pass, &other.id).is_none() {
             pass.attempt_aside(Action::DeleteGroup(other.id.clone()));
         }
     }
+}
+
+/// The ids of spare endpoints and groups that the Go operator left, while those are held back.
+fn inherited_duplicates(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Group>) -> Vec<String> {
+    let is_former = |id: &str| pass.status.managed.former_endpoints.iter().any(|former| former.id == id);
+    let endpoints = site.inventory.own_endpoints.iter().filter(|own| !own.cooperates() && !own.state.is_going());
+    let endpoints = endpoints
+        .map(|own| &own.id)
+        .filter(|id| !site.lineup.includes(id) && !is_former(id) && **id != pass.status.vpc_endpoint_id);
+    let groups = site.inventory.own_groups.iter().filter(|own| own.tags.get(tags::OBJECT).is_none());
+    let groups = groups.map(|own| &own.id).filter(|id| group.is_some_and(|group| group.id != **id));
+    let ids: Vec<String> = endpoints.chain(groups).cloned().collect();
+    let difference = (!ids.is_empty()).then(|| format!("there is also {}", listed(&ids)));
+    if pass.holds_back(Aspect::Duplicates, difference) { ids } else { Vec::new() }
 }
 
 fn is_unused(pass: &mut Pass<'_>, site: &Site<'_>, endpoint: &Endpoint, is_published: bool) -> bool {

@@ -92,7 +92,9 @@ pub(super) fn to_write(pass: &mut Pass<'_>, site: &Site<'_>, tags: TagMap) -> Ta
 
 /// The keys that we wrote and that are no longer wanted, of those on a resource.
 pub(super) fn dropped_keys(pass: &mut Pass<'_>, site: &Site<'_>, present: &Tags) -> Vec<String> {
-    let recorded = pass.status.managed.tag_keys.iter();
+    let ledger = &pass.status.managed;
+    let recorded =
+        ledger.tag_keys.iter().filter(|key| !(present.is_true(tags::ADOPTED) && ledger.adopted_tag_keys.contains(key)));
     let dropped: Vec<String> =
         recorded.filter(|key| !site.wanted.tags.contains_key(*key) && present.get(key).is_some()).cloned().collect();
     pass.has_dropped_tags |= !dropped.is_empty();
@@ -101,6 +103,9 @@ pub(super) fn dropped_keys(pass: &mut Pass<'_>, site: &Site<'_>, present: &Tags)
 
 pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Group>) {
     let Some(group) = group.filter(|_| !pass.is_shared) else { return };
+    // After lost status, the spec's tags on our own group are taken to be ours.
+    let on_group = site.wanted.tags.iter().filter(|(key, value)| group.tags.get(key) == Some(value));
+    to_write(pass, site, on_group.map(|(key, value)| tag(key, value)).collect());
     if let Some(primary) = &site.lineup.primary {
         let wanted = for_primary(pass, site, primary, group);
         retag(pass, site, [(&primary.id, &primary.tags)], &wanted);

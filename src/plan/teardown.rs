@@ -35,24 +35,17 @@ pub(super) fn run(pass: &mut Pass<'_>, removal: &Removal) -> Step {
     let problems: Vec<Problem> = group_ids.iter().map(|id| pass.attempt(Action::DeleteGroup((*id).clone()))).collect();
     let zones = route53::release_zones(pass, &inventory, None);
     if let Some(problem) = problems.into_iter().next() {
-        pass.noticed(SAW_GROUP);
         return Err(problem);
     }
     zones.and(services)?;
     rule_out_unlisted(pass)
 }
 
-/// Noticed once the group was listed. It cannot be deleted while any endpoint of ours exists, listed or not.
-const SAW_GROUP: &str = "the group was listed";
-
+/// Something may have been created just before a crash.
 fn rule_out_unlisted(pass: &mut Pass<'_>) -> Step {
-    if !pass.memory.noticed.contains_key(SAW_GROUP) {
-        let since = pass.beyond_doubt()?;
-        let (endpoints, groups) =
-            (pass.endpoints(Pace::Watchful.since(since)), pass.groups(Pace::Routine.since(since)));
-        endpoints.and(groups)?;
-    }
-    Ok(())
+    let since = pass.beyond_doubt()?;
+    let (endpoints, groups) = (pass.endpoints(Pace::Watchful.since(since)), pass.groups(Pace::Routine.since(since)));
+    endpoints.and(groups).map(drop)
 }
 
 fn recover_ledger(pass: &mut Pass<'_>, inventory: &Inventory, removal: &Removal) -> Step {
@@ -64,12 +57,14 @@ fn recover_ledger(pass: &mut Pass<'_>, inventory: &Inventory, removal: &Removal)
     }
     inventory.vpc_id().inspect(|vpc_id| pass.status.vpc_id.clone_from(vpc_id));
     let mut resources =
-        inventory.own_endpoints.iter().map(|own| &own.tags).chain(inventory.own_groups.iter().map(|own| &own.tags));
+        inventory.present_endpoints().map(|own| &own.tags).chain(inventory.own_groups.iter().map(|own| &own.tags));
     let is_private = resources.any(|tags| tags.is_true(tags::PRIVATE_DNS));
     let was_lost = pass.status.managed.account_id.is_empty() && pass.status.hosted_zone_id.is_empty();
     if was_lost && !is_private && !pass.status.vpc_id.is_empty() && !inventory::left_by_go_operator(&pass.status) {
         route53::recover_zones(pass, inventory, removal.domain.as_ref())?;
-        removal.zone_id.iter().for_each(|id| route53::enter_zone(pass, id));
+        if let Some(id) = &removal.zone_id {
+            route53::enter_zone(pass, id);
+        }
     }
     inheritance::enter_what_status_names(pass);
     inheritance::enter_whereabouts(pass);

@@ -80,10 +80,19 @@ impl Driver {
             let was_true = earlier.is_some_and(|earlier| earlier.status == "True");
             match (condition.type_.as_str(), condition.status == "True") {
                 (condition::READY, true) => self.normal(object, &condition.reason, &condition.message),
-                (condition::READY, false)
-                    if condition.reason == reason::PEER_UNREACHABLE
-                        || (was_true && object.metadata.deletion_timestamp.is_none()) =>
-                {
+                // A failed read blocks cleanup too, and has no action to report it.
+                (condition::READY, false) if object.metadata.deletion_timestamp.is_some() => {
+                    match condition.reason.as_str() {
+                        reason::ACCESS_DENIED | reason::UNAVAILABLE | reason::THROTTLED => {
+                            self.cleanup_failed(object, CleanupFailure::Error, &condition.message)
+                        }
+                        reason::CREDENTIALS_UNAVAILABLE => {
+                            self.cleanup_failed(object, CleanupFailure::AwsClientNotEstablished, &condition.message)
+                        }
+                        _ => {}
+                    }
+                }
+                (condition::READY, false) if condition.reason == reason::PEER_UNREACHABLE || was_true => {
                     self.warning(object, &condition.reason, &condition.message);
                 }
                 (condition::STALLED | condition::DEGRADED | condition::INHERITED, true) => {

@@ -17,6 +17,7 @@ const OBJECTS_PER_SECOND: u32 = 500;
 pub(super) struct Census {
     accounts: RefCell<BTreeMap<(String, String), Account>>,
     cluster_ids: RefCell<BTreeSet<String>>,
+    found: RefCell<BTreeMap<(String, String), Vec<Orphan>>>,
 }
 
 impl Census {
@@ -67,17 +68,21 @@ async fn count(driver: &Driver) -> usize {
         census.cluster_ids.borrow().clone(),
         ctx.served_namespace(),
     );
-    let mut orphans: Vec<Orphan> = Vec::new();
+    let mut found = census.found.borrow_mut();
     for (place, listing) in accounts.into_keys().zip(listings) {
-        let found = listing.map(|(endpoints, groups)| claims.orphans(&endpoints, &groups)).unwrap_or_default();
-        if found.is_empty() && !in_use.contains(&place) {
+        // A failed read leaves the last count standing.
+        if let Ok((endpoints, groups)) = listing {
+            found.insert(place.clone(), claims.orphans(&endpoints, &groups));
+        }
+        if found.get(&place).is_none_or(Vec::is_empty) && !in_use.contains(&place) {
             census.accounts.borrow_mut().remove(&place);
         }
-        orphans.extend(found);
     }
     for resource_type in [ENDPOINT, GROUP] {
-        ctx.metrics
-            .set_orphans(resource_type, orphans.iter().filter(|orphan| orphan.resource_type == resource_type).count());
+        ctx.metrics.set_orphans(
+            resource_type,
+            found.values().flatten().filter(|orphan| orphan.resource_type == resource_type).count(),
+        );
     }
     objects.len()
 }

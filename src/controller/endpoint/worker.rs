@@ -72,6 +72,10 @@ impl Worker for EndpointWorker {
         let started = Instant::now();
         let result = self.reconcile(&mut object).await;
         driver.export(&object);
+        if self.seen != Some(Version::of(&object)) {
+            // The reply to our write brought an edit, whose own event will look like an echo.
+            self.waker.notify_one();
+        }
         let (outcome, wake_at) = match result {
             Ok((None, wake_at)) => ("success", wake_at),
             Ok((Some(Kind::Waiting), wake_at)) => ("waiting", wake_at),

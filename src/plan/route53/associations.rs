@@ -6,7 +6,7 @@ use crate::api::ledger::UsedAssociation;
 use crate::api::values::ZoneId;
 use crate::model::{Class, Pace, Query, Zone};
 use crate::plan::pass::Pass;
-use crate::plan::problem::Step;
+use crate::plan::problem::{Problem, Step};
 use crate::plan::{Action, Goal};
 
 pub(super) fn converge(pass: &mut Pass<'_>, publication: &Publication, zone: &Zone) -> Step {
@@ -34,8 +34,12 @@ pub(super) fn converge(pass: &mut Pass<'_>, publication: &Publication, zone: &Zo
         if zone.vpc_ids.contains(&wanted.vpc_id) {
             drop_authorization(pass, &mut entry);
         } else {
-            (entry.made, entry.authorized) = (true, true);
-            outcome = outcome.and(Err(pass.attempt(Action::Associate(Box::new(entry.clone())))));
+            let (action, planned) = (Action::Associate(Box::new(entry.clone())), pass.actions.len());
+            let may_have_worked = matches!(pass.failed_with(&action), Some(Class::Unavailable | Class::Stale));
+            outcome = outcome.and(Err(pass.attempt(action)));
+            // After a plain refusal, an association that appears is someone else's.
+            entry.made = pass.actions.len() > planned || may_have_worked;
+            entry.authorized |= entry.made;
         }
         match index {
             Some(index) => pass.ledger().associations[index] = entry,
@@ -52,13 +56,13 @@ fn is_same(one: &UsedAssociation, other: &UsedAssociation) -> bool {
 fn wanted_by_others(pass: &Pass<'_>, entry: &UsedAssociation) -> Vec<UsedAssociation> {
     let users = pass.input.cluster.users_of(&entry.zone_id);
     let theirs = users.iter().filter_map(|user| user.status.as_ref()).flat_map(|status| &status.managed.associations);
-    theirs.filter(|used| is_same(used, entry)).cloned().collect()
+    theirs.filter(|used| is_same(used, entry) && !used.unwanted).cloned().collect()
 }
 
 /// Existing installations may not do this, and the Go operator never did, so a denial is let pass in silence.
 fn drop_authorization(pass: &mut Pass<'_>, entry: &mut UsedAssociation) {
     let action = Action::DropAuthorization(Box::new(entry.clone()));
-    if pass.memory.is_done(&action) || pass.failed_with(&action) == Some(Class::Denied) {
+    if pass.memory.is_done(&action) || matches!(pass.failed_with(&action), Some(Class::Denied | Class::Invalid)) {
         entry.authorized = false;
     } else if entry.authorized {
         pass.attempt_aside(action);
@@ -83,10 +87,16 @@ pub(super) fn release(pass: &mut Pass<'_>, kept: Option<&Publication>) -> Step {
 }
 
 fn undo(pass: &mut Pass<'_>, entry: &mut UsedAssociation) -> Step {
-    if !entry.made || !wanted_by_others(pass, entry).is_empty() {
-        return Ok(());
+    entry.unwanted = true;
+    if !entry.made {
+        return finish(pass, entry);
     }
-    let zone = pass.zone(&ZoneId::from_aws(&entry.zone_id), pass.since_edit(Pace::Routine))?;
+    if !wanted_by_others(pass, entry).is_empty() {
+        return pass.let_other_objects_report(&entry.vpc_id);
+    }
+    // It may have been made just before a crash.
+    let since = pass.beyond_doubt()?.max(pass.memory.edited_at);
+    let zone = pass.zone(&ZoneId::from_aws(&entry.zone_id), Pace::Routine.since(since))?;
     let Some(zone) = zone else { return Ok(()) };
     // A private zone cannot lose its last VPC.
     if zone.vpc_ids.contains(&entry.vpc_id) && zone.vpc_ids.len() > 1 {
@@ -96,10 +106,10 @@ fn undo(pass: &mut Pass<'_>, entry: &mut UsedAssociation) -> Step {
             Goal::Remove(_) => pass.attempt_if_allowed(action)?,
         }
     }
+    finish(pass, entry)
+}
+
+fn finish(pass: &mut Pass<'_>, entry: &mut UsedAssociation) -> Step {
     drop_authorization(pass, entry);
-    if entry.authorized {
-        Err(crate::plan::Problem::progressing("Withdrawing an association's authorization"))
-    } else {
-        Ok(())
-    }
+    if entry.authorized { Err(Problem::progressing("Withdrawing an association's authorization")) } else { Ok(()) }
 }

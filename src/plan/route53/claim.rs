@@ -29,14 +29,20 @@ enum Outcome {
     AwaitsChanges,
 }
 
-pub(super) fn all(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication, zone: &Zone) -> Step<Good> {
+/// The verdict on each of the publication's names, in order.
+pub(super) fn all(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    publication: &Publication,
+    zone: &Zone,
+) -> Step<Vec<Step<Good>>> {
     let Some(records) = pass.records(&zone.id, Pace::Routine)? else {
         let noticed = pass.noticed(zone::VANISHED);
         pass.zone(&zone.id, Pace::Rare.since(noticed))?;
         pass.watch(Query::Records(zone.id.clone()), Pace::Fast);
         return Err(Problem::progressing("Waiting for Route53's reads to catch up").unverified());
     };
-    zone::enter(pass, &zone.id);
+    zone::enter(pass, &zone.id).keep_records = publication.is_upsert_only();
     let mut claim = Claim { site, publication, zone, records: &records, changes: Vec::new() };
     let outcomes: Vec<Step<Outcome>> =
         publication.names().enumerate().map(|(index, name)| claim.settle(pass, name, index == 0)).collect();
@@ -44,16 +50,14 @@ pub(super) fn all(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publicatio
     let changes = tenure::distinct(claim.changes);
     let written = (!changes.is_empty())
         .then(|| pass.attempt(Action::ChangeRecords { zone_id: zone.id.clone(), purpose: Purpose::Own, changes }));
-    let verdicts = outcomes.into_iter().map(|outcome| match outcome? {
+    if !outcomes.iter().any(|outcome| matches!(outcome, Ok(Outcome::AwaitsChanges))) {
+        written.iter().for_each(|problem| pass.findings.degrade(problem.clone()));
+    }
+    let verdict = |outcome: Step<Outcome>| match outcome? {
         Outcome::Works(good) => Ok(good),
         Outcome::AwaitsChanges => Err(written.clone().unwrap_or_else(waiting_for_endpoint)),
-    });
-    let (good, bad): (Vec<_>, Vec<_>) = verdicts.partition(Result::is_ok);
-    if let Some(worst) = bad.into_iter().filter_map(Result::err).rev().max_by_key(|problem| problem.kind) {
-        return Err(worst);
-    }
-    written.into_iter().for_each(|problem| pass.findings.degrade(problem));
-    good.into_iter().next().unwrap_or_else(|| Err(waiting_for_endpoint()))
+    };
+    Ok(outcomes.into_iter().map(verdict).collect())
 }
 
 /// Whether a peer wants a name of ours that it does not hold itself.
@@ -93,9 +97,7 @@ impl Claim<'_> {
     }
 
     fn enter(&self, pass: &mut Pass<'_>, name: &DnsName) {
-        let keep = self.publication.is_upsert_only();
-        let entry =
-            UsedName { name: name.to_string(), zone_id: self.zone.id.to_string(), keep, drain: Drain::default() };
+        let entry = UsedName { name: name.to_string(), zone_id: self.zone.id.to_string(), drain: Drain::default() };
         let recorded = &mut pass.ledger().records;
         match recorded.iter_mut().find(|used| (&used.name, &used.zone_id) == (&entry.name, &entry.zone_id)) {
             Some(used) => *used = entry,
@@ -206,8 +208,10 @@ impl Claim<'_> {
                 Some(Err(Problem::stalled(reason::CONFLICT, message)))
             }
             Shadow::Answers if !site.inventory.owns(&holder.id) => {
-                // A holder that has just turned private DNS on is pending, and was serving before.
-                let verdict = standby::stand_by(pass, site, name.as_str(), holder, holder.serves());
+                // One that came after us was serving before it turned private DNS on, though we may not have seen it.
+                let came_later =
+                    holder.cooperates() && site.primary().is_ok_and(|primary| holder.created > primary.created);
+                let verdict = standby::stand_by(pass, site, name.as_str(), holder, holder.serves() || came_later);
                 if is_main {
                     pass.status.name_holder = Some(standby::holder_of(holder));
                 }

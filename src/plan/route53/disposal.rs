@@ -15,6 +15,9 @@ use crate::plan::{Action, Purpose, tagging};
 /// Leaves every zone in the ledger but `kept`'s. Its names must have been released.
 pub(in crate::plan) fn release_zones(pass: &mut Pass<'_>, inventory: &Inventory, kept: Option<&Publication>) -> Step {
     let kept_id = kept.and_then(|kept| kept.zone.id()).map(ZoneId::as_str);
+    if kept.is_none() {
+        pass.status.hosted_zone_id.clear();
+    }
     let mut outcome = Ok(());
     for used in std::mem::take(&mut pass.ledger().zones) {
         let left = (Some(used.id.as_str()) != kept_id).then(|| leave(pass, inventory, &used));
@@ -24,19 +27,16 @@ pub(in crate::plan) fn release_zones(pass: &mut Pass<'_>, inventory: &Inventory,
         outcome = outcome.and(left.unwrap_or(Ok(())));
     }
     outcome?;
-    associations::release(pass, kept)?;
-    if kept.is_none() {
-        pass.status.hosted_zone_id.clear();
-    }
-    Ok(())
+    associations::release(pass, kept)
 }
 
 fn leave(pass: &mut Pass<'_>, inventory: &Inventory, used: &UsedZone) -> Step {
     let Some(zone) = find(pass, used)?.filter(|zone| zone.made_by_operator) else { return Ok(()) };
     if !pass.input.cluster.users_of(zone.id.as_str()).is_empty() {
-        return Ok(());
+        return pass.let_other_objects_report(zone.id.as_str());
     }
-    let mut since = pass.noticed(format!("leaving {}", zone.id));
+    let doubt_ended = pass.beyond_doubt()?.unwrap_or_default();
+    let mut since = pass.noticed(format!("leaving {}", zone.id)).max(doubt_ended);
     let Some(mut present) = pass.zone_tags(&zone.id, Pace::Routine.since(since))? else { return Ok(()) };
     if is_used_by_other_clusters(pass, inventory, &present) {
         // Our tag goes first, so that of two clusters leaving at once, one sees that it is the last.
@@ -128,7 +128,7 @@ pub(in crate::plan) fn retain_zones(pass: &mut Pass<'_>) -> Step {
 /// from the name of the zone that the spec selects.
 pub(in crate::plan) fn recover_zones(pass: &mut Pass<'_>, inventory: &Inventory, domain: Option<&DnsName>) -> Step {
     let Some(vpc_id) = inventory.vpc_id() else { return Ok(()) };
-    let advertised = inventory.own_endpoints.iter().flat_map(|own| own.tags.advertised_names()).map(DnsName::from_aws);
+    let advertised = inventory.present_endpoints().flat_map(|own| own.tags.advertised_names()).map(DnsName::from_aws);
     for name in advertised.chain(domain.cloned()) {
         let zones = pass.vpc_zones(vpc_id, pass.since_edit(Pace::Routine))?;
         let around = zones.iter().filter(|zone| zone.owner == ZoneOwner::ThisAccount && name.is_within(&zone.name));

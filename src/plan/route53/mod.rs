@@ -35,13 +35,14 @@ pub(super) fn publish(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Step<P
             return false;
         }
     };
-    let verdict = publish_names(pass, site, publication);
+    let Verdicts { overall: verdict, service_target } = publish_names(pass, site, publication)
+        .unwrap_or_else(|problem| Verdicts { overall: Err(problem.clone()), service_target: Err(problem) });
     pass.findings.require(condition::RECORD, verdict.clone());
     let service = match (&publication.spec.service_name, publication.service_target()) {
         (Some(name), Some(target)) => {
             let wanted = vec![(name.clone(), ServiceShape::ExternalName(target.to_string()))];
             // A Service made sooner would lead to nothing, or to someone else's record.
-            let service = verdict.clone().and_then(|_| services::converge(pass, wanted));
+            let service = service_target.and_then(|()| services::converge(pass, wanted));
             pass.findings.require(condition::SERVICE, service.clone());
             service.map(drop)
         }
@@ -59,22 +60,34 @@ pub(super) fn publish(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Step<P
     verdict.is_ok()
 }
 
-fn publish_names(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication) -> Step<Good> {
+struct Verdicts {
+    overall: Step<Good>,
+    /// On the one name that the Service points at.
+    service_target: Step,
+}
+
+fn publish_names(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication) -> Step<Verdicts> {
     pass.status.dns_names = publication.names().map(ToString::to_string).collect();
     let zone =
         zone::ensure(pass, site, publication).inspect_err(|_| pass.findings.carry_over(&[condition::ZONE_TAGS]))?;
     zone_tags::converge(pass, site, &zone);
     let associated = associations::converge(pass, publication, &zone);
-    let claimed = match publication.names().next() {
-        Some(_) => claim::all(pass, site, publication, &zone),
-        None => Ok(Good(reason::CREATED, format!("The zone {} is in place; no hostname is specified", zone.name))),
-    };
-    claimed.and_then(|good| associated.and(zone::check_resolvable(pass, site, publication, &zone)).map(|()| good))
+    let claims =
+        if publication.names().next().is_some() { claim::all(pass, site, publication, &zone)? } else { Vec::new() };
+
+    let target = publication.names().zip(&claims).find(|(name, _)| Some(*name) == publication.service_target());
+    let service_target = target.map_or(Ok(()), |(_, claim)| claim.clone().map(drop));
+    let worst = claims.iter().rev().max_by_key(|claim| claim.as_ref().err().map(|problem| problem.kind)).cloned();
+    let nameless =
+        || Ok(Good(reason::CREATED, format!("The zone {} is in place; no hostname is specified", zone.name)));
+    let overall = worst
+        .unwrap_or_else(nameless)
+        .and_then(|good| associated.and(zone::check_resolvable(pass, site, publication, &zone)).map(|()| good));
+    Ok(Verdicts { overall, service_target })
 }
 
 /// Cleans up every name, zone and association in the ledger that `kept` does not ask for.
 pub(super) fn release_unwanted(pass: &mut Pass<'_>, inventory: &Inventory, kept: Option<&Publication>) -> Step {
-    let keep_records = kept.is_some_and(Publication::is_upsert_only);
-    release_names(pass, inventory, kept, keep_records)?;
+    release_names(pass, inventory, kept, kept.is_some_and(Publication::is_upsert_only))?;
     release_zones(pass, inventory, kept)
 }

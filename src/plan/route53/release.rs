@@ -50,15 +50,16 @@ fn release_in(
         pass.ledger().records.retain(|used| used.zone_id != zone_id.as_str());
         return Ok(());
     };
+    let keep_records =
+        keep_records || pass.status.managed.zones.iter().any(|used| used.id == zone_id.as_str() && used.keep_records);
     let mut changes = if keep_records { Vec::new() } else { sweep(pass, &records, zone_id, &zone.name) };
 
     let mut outcome = Ok(());
     let released: Vec<UsedName> = pass.ledger().records.extract_if(.., |used| is_released(used)).collect();
     for mut used in released {
-        used.keep |= keep_records;
         let name = DnsName::from_aws(&used.name);
         let here = Occupancy::of(pass, &records, &name, &zone.name);
-        let step = release(pass, inventory, &mut used, &here, &zone.name).and_then(|needed| {
+        let step = release(pass, inventory, &mut used, &here, &zone.name, keep_records).and_then(|needed| {
             let seen = format!("{name} was listed");
             if !needed.is_empty() {
                 pass.noticed(seen);
@@ -122,6 +123,7 @@ fn release(
     used: &mut UsedName,
     here: &Occupancy,
     zone: &DnsName,
+    keep: bool,
 ) -> Step<Vec<Change>> {
     let name = DnsName::from_aws(&used.name);
     here.recognise_outdated(pass, inventory, &name)?;
@@ -136,7 +138,7 @@ fn release(
     }
     let Some(successor) = standbys(pass, inventory, &name).filter(|peer| peer.serves()).min_by_key(|peer| peer.created)
     else {
-        return Ok(if used.keep { Vec::new() } else { here.changes_to(&[]) });
+        return Ok(if keep { Vec::new() } else { here.changes_to(&[]) });
     };
     // One batch, since resolvers would remember a missing record for 15 minutes.
     let record_type =

@@ -115,6 +115,10 @@ impl Occupancy {
         }
         if self.own_markers().next().is_some() && !self.addresses.iter().any(|set| set.has_routing_policy) {
             if let (Some(id), None) = (target, listed) {
+                // Written back after a repair: a Go operator in another account, whose endpoint we cannot see.
+                if pass.memory.displaced.as_deref() == Some(id) {
+                    return Ok(Tenure::Foreign(format!("whoever keeps pointing it at {id}")));
+                }
                 let noticed = pass.noticed(format!("{id} is not listed"));
                 pass.endpoints(Pace::Watchful.since(noticed))?;
             }

@@ -7,7 +7,7 @@ use crate::api::ledger::{Aspect, UsedZone};
 use crate::api::valid::ZoneSelector;
 use crate::api::values::{DnsName, ZoneId};
 use crate::model::{Pace, Query, Zone, ZoneOwner};
-use crate::plan::converge::Site;
+use crate::plan::converge::{Site, waiting_for_endpoint};
 use crate::plan::pass::Pass;
 use crate::plan::problem::{Problem, Step, reason};
 use crate::plan::{Action, Wanted, naming};
@@ -138,6 +138,10 @@ fn on_vpc(pass: &mut Pass<'_>, domain: &DnsName, vpc_id: &str, may_create: bool)
 }
 
 pub(super) fn ensure(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication) -> Step<Arc<Zone>> {
+    // Until there has been an endpoint, the DNS path may still change.
+    if !pass.status.managed.path_decided {
+        return Err(waiting_for_endpoint());
+    }
     let domain = match &publication.zone {
         Located::Missing(domain) => domain,
         Located::Existing(zone) => {
@@ -152,9 +156,7 @@ pub(super) fn ensure(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publica
             return Ok(zone.clone());
         }
     };
-    // Until there is an endpoint, the DNS path may still change.
-    site.primary()?;
-    let intent = UsedZone { id: String::new(), name: domain.to_string() };
+    let intent = UsedZone { name: domain.to_string(), ..UsedZone::default() };
     if !pass.status.managed.zones.contains(&intent) {
         pass.ledger().zones.push(intent);
     }
@@ -172,11 +174,14 @@ pub(super) fn reference_prefix(pass: &Pass<'_>) -> String {
     format!("avo-{}-", naming::digest(&[&pass.subject.cluster_id], 16))
 }
 
-pub(in crate::plan) fn enter(pass: &mut Pass<'_>, id: &ZoneId) {
+/// The zone's entry in the ledger.
+pub(in crate::plan) fn enter<'a>(pass: &'a mut Pass<'_>, id: &ZoneId) -> &'a mut UsedZone {
     let zones = &mut pass.ledger().zones;
-    if zones.iter().all(|used| used.id != id.as_str()) {
-        zones.push(UsedZone { id: id.to_string(), name: String::new() });
-    }
+    let index = zones.iter().position(|used| used.id == id.as_str()).unwrap_or_else(|| {
+        zones.push(UsedZone { id: id.to_string(), ..UsedZone::default() });
+        zones.len() - 1
+    });
+    &mut zones[index]
 }
 
 /// A record in a zone that the cluster's VPC cannot see connects no one.
