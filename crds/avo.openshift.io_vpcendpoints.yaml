@@ -519,6 +519,11 @@ spec:
                     items:
                       type: string
                     type: array
+                  adoptedTagKeys:
+                    description: Keys of the tags that an adopted endpoint came with, which are never removed from it.
+                    items:
+                      type: string
+                    type: array
                   associations:
                     description: The entries of `associatedVpcs` in use, or not yet undone.
                     items:
@@ -545,6 +550,9 @@ spec:
                               type: string
                           type: object
                           x-kubernetes-map-type: atomic
+                        unwanted:
+                          description: The spec no longer asks for it.
+                          type: boolean
                         vpcId:
                           default: ''
                           description: The VPC.
@@ -599,6 +607,9 @@ spec:
                           type: string
                       type: object
                     type: array
+                  groupRequested:
+                    description: The security group was asked for, and may exist though status does not name it yet.
+                    type: boolean
                   inherited:
                     description: Present while differences that came with the resources wait for the next spec edit.
                     properties:
@@ -626,6 +637,7 @@ spec:
                           - Groups
                           - Rules
                           - Peers
+                          - Duplicates
                           - Zone
                           - Hostname
                           - Record
@@ -667,9 +679,6 @@ spec:
                               format: date-time
                               type: string
                           type: object
-                        keep:
-                          description: 'It was written under `policy: upsert-only`, and is never deleted.'
-                          type: boolean
                         name:
                           default: ''
                           description: The full name.
@@ -725,6 +734,9 @@ spec:
                         id:
                           description: The zone's id, once it is known.
                           type: string
+                        keepRecords:
+                          description: 'Its records were written under `policy: upsert-only`, and are never deleted.'
+                          type: boolean
                         name:
                           description: The zone's name, while it is being created.
                           type: string

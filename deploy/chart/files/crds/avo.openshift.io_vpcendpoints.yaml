@@ -520,6 +520,11 @@ spec:
                     items:
                       type: string
                     type: array
+                  adoptedTagKeys:
+                    description: Keys of the tags that an adopted endpoint came with, which are never removed from it.
+                    items:
+                      type: string
+                    type: array
                   associations:
                     description: The entries of `associatedVpcs` in use, or not yet undone.
                     items:
@@ -546,6 +551,9 @@ spec:
                               type: string
                           type: object
                           x-kubernetes-map-type: atomic
+                        unwanted:
+                          description: The spec no longer asks for it.
+                          type: boolean
                         vpcId:
                           default: ''
                           description: The VPC.
@@ -600,6 +608,9 @@ spec:
                           type: string
                       type: object
                     type: array
+                  groupRequested:
+                    description: The security group was asked for, and may exist though status does not name it yet.
+                    type: boolean
                   inherited:
                     description: Present while differences that came with the resources wait for the next spec edit.
                     properties:
@@ -627,6 +638,7 @@ spec:
                           - Groups
                           - Rules
                           - Peers
+                          - Duplicates
                           - Zone
                           - Hostname
                           - Record
@@ -668,9 +680,6 @@ spec:
                               format: date-time
                               type: string
                           type: object
-                        keep:
-                          description: 'It was written under `policy: upsert-only`, and is never deleted.'
-                          type: boolean
                         name:
                           default: ''
                           description: The full name.
@@ -726,6 +735,9 @@ spec:
                         id:
                           description: The zone's id, once it is known.
                           type: string
+                        keepRecords:
+                          description: 'Its records were written under `policy: upsert-only`, and are never deleted.'
+                          type: boolean
                         name:
                           description: The zone's name, while it is being created.
                           type: string
