@@ -100,3 +100,16 @@ async fn an_object_whose_only_name_is_the_private_one_is_not_ready_without_the_f
     status.assert_mentions("Ready", "avo.openshift.io/migrate-dns");
     assert!(!sandbox.endpoint(&status).private_dns_enabled());
 }
+
+#[tokio::test]
+async fn an_object_recreated_on_private_dns_does_not_visit_its_predecessors_zone() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").private_dns().start().await;
+    sandbox.aws.add_zone(sandbox::aws::Zone::private(ZONE, &sandbox.vpc.id));
+    cluster.create_ready("api", &sandbox.spec().route53()).await.0.delete().await;
+    sandbox.settles_for(A_WHILE).await;
+    sandbox.aws.clear_calls();
+
+    cluster.create_ready("api", &sandbox.spec().private_dns()).await.0.delete().await;
+    assert_eq!(sandbox.aws.count(Calls::to("route53")), 0);
+}

@@ -50,14 +50,15 @@ async fn the_standby_takes_over_after_a_kill_and_sooner_after_a_sigterm() {
     assert!(second.proxy().writes().iter().all(|write| write.is_bookkeeping()));
 
     first.kill();
-    eventually_within(LEASE + A_WHILE, "the second leads", async || leads(&second).await).await;
+    eventually_within(2 * LEASE, "the second leads", async || leads(&second).await).await;
     delete_the_rules(&sandbox, &status);
     cluster.reaches(NAME, &status).await;
 
     first.start().await;
     consistently(A_WHILE, "the first stands by", async || !leads(first).await).await;
     assert!(second.terminate().await.success());
-    eventually_within(Duration::from_secs(3), "the first leads", async || leads(first).await).await;
+    // Generous, yet sooner than the Lease could have expired.
+    eventually_within(LEASE * 2 / 3, "the first leads", async || leads(first).await).await;
     object.delete().await;
     sandbox.assert_unchanged_since(&before);
 }

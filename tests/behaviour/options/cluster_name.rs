@@ -1,6 +1,6 @@
 //! `multiclusterDNS`: a name for each cluster.
 
-use sandbox::aws::Calls;
+use sandbox::aws::{Calls, Record, Zone};
 use sandbox::{NAME, NAMESPACE, Sandbox, ZONE};
 use serde_json::{Value, json};
 
@@ -79,4 +79,19 @@ async fn a_cluster_set_zone_outside_the_zone_stalls() {
     cluster.assert_reaches(&format!("alpha.by-id.{NAMESPACE}.svc.{domain}"), &by_id.ready().await);
     tokio::join!(named.delete(), by_id.delete());
     sandbox.assert_unchanged_since(&before);
+}
+
+#[tokio::test]
+async fn the_service_leads_to_the_clusters_name_while_the_shared_one_is_taken() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let zone = sandbox.aws.add_zone(Zone::private(ZONE, &sandbox.vpc.id));
+    sandbox.aws.put_record(&zone.id, Record::cname(NAME, "by-hand.example.org"));
+    let spec = sandbox.spec().route53().external_name_service("db").with(multicluster(json!({"clusterSetZone": ZONE})));
+
+    let status = cluster.create("api", &spec).await.condition("ExternalNameServiceReady", true, "Created").await;
+    status.assert_has("Ready", false, "Conflict");
+    let own_name = format!("alpha.db.{NAMESPACE}.svc.{ZONE}");
+    assert_eq!(cluster.service("db").get().await["spec"]["externalName"], own_name);
+    cluster.assert_reaches(&own_name, &status);
 }

@@ -153,3 +153,16 @@ async fn nothing_is_written_outside_the_domain_filters() {
     handed.delete().await;
     assert_rests_and_leaves_nothing(&sandbox, &object, &before).await;
 }
+
+#[tokio::test]
+async fn upsert_only_records_stay_when_the_object_leaves_route53() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let spec = sandbox.spec().route53().zone(json!({"record": {"policy": "upsert-only"}}));
+    let (object, status) = cluster.create_ready("api", &spec).await;
+
+    object.patch_spec(json!({"customDns": null})).await;
+    assert_eq!(object.ready().await.dns_path, "None");
+    object.delete().await;
+    assert_eq!(records_in(&sandbox, &status), ["api CNAME", "cname-api TXT"]);
+}

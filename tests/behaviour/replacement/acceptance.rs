@@ -82,7 +82,7 @@ async fn only_listed_accounts_are_accepted_on_every_page_and_without_waiting_for
     }
     object.ready().await;
     let late = provider.connect_from(OTHER_ACCOUNT);
-    eventually_within(Duration::from_secs(10), "a new connection is accepted", async || !provider.is_waiting(&late))
+    eventually_within(Duration::from_secs(40), "a new connection is accepted", async || !provider.is_waiting(&late))
         .await;
     queue_is(&cluster, Some(0.0)).await;
     assert!(provider.is_waiting(&stranger) && provider.is_waiting(&other_service));

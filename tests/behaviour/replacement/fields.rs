@@ -110,3 +110,19 @@ async fn other_accounts_vpcs_are_associated_and_only_our_associations_are_undone
     object.delete().await;
     sandbox.assert_unchanged_since(&before);
 }
+
+#[tokio::test]
+async fn an_association_that_someone_made_in_our_stead_is_not_undone() {
+    let sandbox = Sandbox::new();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").start().await);
+    let vpc = aws.add_vpc(Vpc::new("10.1.0.0/16"));
+    let zone = aws.add_zone(sandbox::aws::Zone::private(sandbox::ZONE, &sandbox.vpc.id));
+    let entry = json!({"vpcId": vpc.id, "region": REGION, "credentialsSecretRef": {"name": "missing"}});
+    let object = cluster.create("api", &sandbox.spec().route53().zone(json!({"associatedVpcs": [entry]}))).await;
+    object.condition("Ready", false, "RequestRefused").await.assert_mentions("Ready", "missing");
+
+    aws.edit_zone(&zone.id, |zone| *zone = zone.clone().also_on(&vpc.id));
+    object.ready().await;
+    object.delete().await;
+    assert!(aws.zone(&zone.id).unwrap().is_on(&vpc.id));
+}

@@ -161,3 +161,23 @@ async fn a_private_dns_holder_gains_no_rule_for_an_endpoint_that_was_already_bes
     sandbox.settles_for(A_WHILE).await;
     assert_only_tags_and_markers_added(aws, &before);
 }
+
+#[tokio::test]
+async fn a_spare_endpoint_of_the_same_name_is_reported_and_kept_until_deletion() {
+    let sandbox = Sandbox::new();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").prepare().await);
+    let empty = aws.inventory();
+    let object = Leftover::complete(aws, &cluster.nodes, "api", &sandbox.service).store(&cluster, sandbox.spec()).await;
+    let spare = sandbox::aws::Endpoint::new(&sandbox.vpc.id, &sandbox.service).tagged("Name", "alpha-api-vpce");
+    let spare = aws.add_endpoint(
+        spare.tagged("kubernetes.io/aws-vpce-operator", "managed").tagged(&cluster.nodes.tag_key(), "owned"),
+    );
+    let before = aws.inventory();
+
+    let _operator = start_in_its_place(aws, &cluster).await;
+    object.condition("Inherited", true, "DifferencesHeld").await.assert_mentions("Inherited", &spare.id);
+    sandbox.settles_for(A_WHILE).await;
+    assert_only_tags_and_markers_added(aws, &before);
+    object.delete().await;
+    sandbox.assert_unchanged_since(&empty);
+}

@@ -1,8 +1,9 @@
 //! Whose a record or a zone is.
 
-use sandbox::aws::{Calls, EndpointState, REGION, Record, Rule, Vpc, Zone};
+use sandbox::aws::{Calls, Endpoint, EndpointState, REGION, Record, Rule, Vpc, Zone};
 use sandbox::wait::eventually;
 use sandbox::{A_WHILE, NAME, PORT, Sandbox, ZONE};
+use serde_json::json;
 
 use super::admission::go_operators_endpoint;
 use super::{A_FEW_LISTINGS, clusters};
@@ -125,4 +126,34 @@ async fn a_zone_that_two_clusters_use_survives_its_makers_uninstaller() {
 
     users.delete().await;
     assert_eq!(zone(), None);
+}
+
+#[tokio::test]
+async fn a_zone_that_two_objects_leave_together_is_deleted() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let (spec, other) = (sandbox.spec().route53(), sandbox.spec().route53().hostname("other"));
+    let ((first, _), (second, _)) =
+        tokio::join!(cluster.create_ready("first", &spec), cluster.create_ready("second", &other));
+
+    tokio::join!(first.patch_spec(json!({"customDns": null})), second.patch_spec(json!({"customDns": null})));
+    eventually("the zone is gone", async || sandbox.aws.zone_named(ZONE).is_none()).await;
+}
+
+#[tokio::test]
+async fn a_record_that_keeps_being_pointed_at_another_account_is_repaired_only_once() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let elsewhere = sandbox.aws.in_account("222222222222");
+    let their_nodes = elsewhere.add_cluster(&elsewhere.add_vpc(Vpc::new("10.1.0.0/16")).id, "remote");
+    let theirs = elsewhere.add_endpoint(Endpoint::new(&their_nodes.vpc_id, &sandbox.service));
+    let overwritten = Record::cname(NAME, &theirs.regional_name);
+    let (object, ours) = cluster.create_ready("api", &sandbox.spec().route53()).await;
+
+    sandbox.aws.put_record(ours.zone_id(), overwritten.clone());
+    cluster.reaches(NAME, &ours).await;
+    sandbox.aws.put_record(ours.zone_id(), overwritten.clone());
+    object.condition("Ready", false, "Conflict").await.assert_mentions("Ready", &theirs.id);
+    object.delete().await;
+    assert_eq!(sandbox.aws.records(ours.zone_id()), [overwritten]);
 }
