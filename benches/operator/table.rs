@@ -9,7 +9,7 @@ use crate::figures::{Column, Figures};
 enum Target {
     Open,
     AtMost(f64),
-    /// With the other operator's figure to assume where it was not measured.
+    /// Of its figure here, or of this one from another model of AWS if that is lower.
     ThirdOfOther(f64),
     FiveTimesTheThousand,
 }
@@ -78,7 +78,7 @@ pub fn lines(figures: &Figures) -> Vec<Line> {
         let target = match target {
             Open => None,
             AtMost(limit) => Some(limit),
-            ThirdOfOther(assumed) => Some(other.flatten().unwrap_or(assumed) / 3.0),
+            ThirdOfOther(assumed) => Some(other.flatten().map_or(assumed, |other| other.min(assumed)) / 3.0),
             FiveTimesTheThousand => figures.get(Column::Ours, Scenario::Fleet, figure).flatten().map(|it| it * 5.0),
         };
         Line { work, figure, ours: figures.get(Column::Ours, scenario, figure), other, target }

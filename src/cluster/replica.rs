@@ -95,7 +95,7 @@ impl<T: Clone + PartialEq> Replica<T> {
             .collect()
     }
 
-    /// Never returns. `changed` is given the key and the object before, or `None` after a fresh listing.
+    /// Never returns. `changed` is given the key and the object before, or `None` after a listing that differs.
     pub async fn follow<K>(&self, api: Api<K>, keep: fn(K) -> T, changed: impl Fn(Option<(&Key, Option<T>)>))
     where
         K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
@@ -105,15 +105,39 @@ impl<T: Clone + PartialEq> Replica<T> {
             match mirror.changed().await {
                 Change::Object(key) => changed(Some((&key, self.put(&key, mirror.objects().get(&key).cloned())))),
                 Change::Everything => {
-                    *self.contents.lock() = Contents {
-                        availability: mirror.availability(),
-                        objects: BTreeMap::new(),
-                        index: BTreeSet::new(),
-                    };
-                    mirror.objects().iter().for_each(|(key, object)| drop(self.put(key, Some(object.clone()))));
-                    changed(None);
+                    if self.replace(mirror.availability(), mirror.objects()) {
+                        changed(None);
+                    }
                 }
             }
         }
+    }
+
+    /// Says whether anything differs. A quiet watch expires now and then, and its fresh listing must not wake a fleet.
+    fn replace(&self, availability: Availability, objects: &BTreeMap<Key, T>) -> bool {
+        let empty = Contents { availability, objects: BTreeMap::new(), index: BTreeSet::new() };
+        let differs = {
+            let earlier = std::mem::replace(&mut *self.contents.lock(), empty);
+            earlier.availability != availability || earlier.objects != *objects
+        };
+        objects.iter().for_each(|(key, object)| drop(self.put(key, Some(object.clone()))));
+        differs
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fresh_listing_is_news_only_if_it_differs() {
+        let replica = Replica::<u8>::indexed_by(|value| vec![value.to_string()]);
+        let listing = |value| BTreeMap::from([(Key::default(), value)]);
+        assert!(replica.replace(Availability::Listed, &BTreeMap::new()));
+        assert!(replica.replace(Availability::Listed, &listing(1)));
+        assert!(!replica.replace(Availability::Listed, &listing(1)));
+        assert!(replica.replace(Availability::Listed, &listing(2)));
+        assert!(replica.replace(Availability::Forbidden, &listing(2)));
+        assert_eq!((replica.labelled("1"), replica.labelled("2")), (vec![], vec![2]));
     }
 }
