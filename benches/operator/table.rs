@@ -33,7 +33,7 @@ const SECTIONS: [Section; 6] = [
         (RecordBack, AtMost(90.0)), (AllChecked, AtMost(10.0)), (RestartCalls, AtMost(60.0)), (RestartCpu, Open),
         (RestartMemory, AtMost(48.0)), (NewWorkDelay, AtMost(10.0)),
     ]),
-    (Scenario::LargeFleet, "5,000 in one zone", &[
+    (Scenario::LargeFleet, "5,000 in two zones", &[
         (Watched, Open), (HourlyCalls, FiveTimesTheThousand), (HourlyStatusWrites, AtMost(0.0)),
         (HourlyCpu, FiveTimesTheThousand), (PeakMemory, FiveTimesTheThousand), (AllChecked, FiveTimesTheThousand),
         (RestartCalls, FiveTimesTheThousand), (RestartCpu, Open),

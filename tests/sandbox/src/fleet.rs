@@ -14,11 +14,13 @@ use crate::wait::{OrFail, eventually_within};
 use crate::{Cluster, NAMESPACE, PORT, Sandbox, ZONE};
 
 const WRITERS: usize = 8;
+/// A zone holds 10,000 records, and each member has two.
+const MEMBERS_PER_ZONE: usize = 2500;
 const LONGEST_TAKEOVER: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// One namespace and one hosted zone.
+    /// One namespace, and one hosted zone for as many as fit.
     OneZone,
     /// As under HyperShift: a namespace, a hosted zone and an assumed role for each endpoint.
     ZoneEach,
@@ -42,9 +44,15 @@ impl Sandbox {
     /// Every other member has an endpoint service to itself. The rest share the sandbox's.
     pub async fn seed_fleet(&self, cluster: &Cluster, shape: Shape, size: usize) -> Vec<Member> {
         self.aws.edit_vpc(&self.vpc.id, |vpc| vpc.endpoint_quota += size);
-        let shared_zone = (shape == Shape::OneZone)
+        let mut shared_zone = (shape == Shape::OneZone)
             .then(|| self.aws.zone_named(ZONE).unwrap_or_else(|| self.seed_zone(cluster, ZONE)));
-        let members: Vec<Member> = (0..size).map(|index| self.seed_member(cluster, index, &shared_zone)).collect();
+        let mut members = Vec::new();
+        for index in 0..size {
+            if shape == Shape::OneZone && index > 0 && index.is_multiple_of(MEMBERS_PER_ZONE) {
+                shared_zone = Some(self.seed_zone(cluster, &format!("from-{index}.example.net")));
+            }
+            members.push(self.seed_member(cluster, index, &shared_zone));
+        }
         stream::iter(&members).for_each_concurrent(WRITERS, |member| self.store(cluster, member)).await;
         members
     }
