@@ -84,9 +84,12 @@ async fn a_role_is_renewed_at_the_new_address_of_sts() {
     sandbox.aws.configure(|settings| settings.session_lifetime = A_WHILE * 2);
     let (role, sts) = (sandbox.aws.add_role("endpoints"), sandbox.aws.listen_again().unwrap());
     let cluster = sandbox.cluster("alpha").config(json!({"allowedRoleArns": [role]})).start().await;
-    cluster.create_ready("api", &sandbox.spec().with(json!({"assumeRoleArn": role}))).await;
+    let (object, _) = cluster.create_ready("api", &sandbox.spec().with(json!({"assumeRoleArn": role}))).await;
 
     cluster.operator.configure(json!({"serviceEndpoints": [{"name": "sts", "url": sts}]})).await;
+    // Any identity of the account may do its reads, so only a write is sure to need the role.
+    tokio::time::sleep(A_WHILE * 2).await;
+    object.patch_spec(json!({"tags": {"team": "payments"}})).await;
     eventually("AssumeRole at the new address", async || sandbox.aws.count(Calls::to("AssumeRole").at(&sts)) > 0).await;
     assert_eq!(sandbox.aws.count(Calls::to("ec2").at(&sts)), 0);
 }
