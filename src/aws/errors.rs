@@ -1,11 +1,13 @@
 //! AWS's error codes, classified in this one place.
 
 use aws_sdk_ec2::error::{ProvideErrorMetadata, SdkError};
+use aws_smithy_xml::decode::{Document, try_data};
 
 use crate::api::conditions::shortened;
 use crate::model::{Class, Failure, Refusal};
 
 const MAX_MESSAGE_BYTES: usize = 500;
+pub(super) const INVALID_BATCH: &str = "InvalidChangeBatch";
 
 /// A failure that AWS did not name gets a code of ours.
 pub(super) fn code_and_message<E: ProvideErrorMetadata + std::error::Error + 'static>(
@@ -13,6 +15,9 @@ pub(super) fn code_and_message<E: ProvideErrorMetadata + std::error::Error + 'st
 ) -> (String, String) {
     if let Some(code) = error.code() {
         return (code.to_owned(), error.message().unwrap_or_default().to_owned());
+    }
+    if let Some(messages) = error.raw_response().and_then(|response| bare_batch_refusal(response.body().bytes()?)) {
+        return (INVALID_BATCH.to_owned(), messages.join(", "));
     }
     let innermost = || {
         let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
@@ -28,6 +33,19 @@ pub(super) fn code_and_message<E: ProvideErrorMetadata + std::error::Error + 'st
             error.raw_response().map(|it| format!("HTTP {}", it.status().as_u16())).unwrap_or_default(),
         ),
     }
+}
+
+/// Route53's reference gives a refused batch a document of its own, in which the SDK finds no code.
+fn bare_batch_refusal(body: &[u8]) -> Option<Vec<String>> {
+    let mut document = Document::try_from(body).ok()?;
+    let mut root = document.root_element().ok().filter(|root| root.start_el().matches(INVALID_BATCH))?;
+    let mut messages = Vec::new();
+    while let Some(mut list) = root.next_tag() {
+        while let Some(mut message) = list.next_tag() {
+            messages.extend(try_data(&mut message).map(String::from));
+        }
+    }
+    Some(messages)
 }
 
 pub(super) fn classify(action: &'static str, code: &str, message: &str, status: Option<u16>) -> Failure {
@@ -57,9 +75,10 @@ fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
         "RequestLimitExceeded" | "Throttling" | "ThrottlingException" | "TooManyRequestsException" => Class::Throttled,
         "Timeout" | "Unreachable" | "UnreadableReply" | "InternalError" | "InternalFailure" | "ServiceUnavailable"
         | "Unavailable" | "RequestTimeout" => Class::Unavailable,
-        "InvalidGroup.Duplicate"
+        INVALID_BATCH if names_a_limit(message) => Class::Quota,
+        INVALID_BATCH
+        | "InvalidGroup.Duplicate"
         | "InvalidPermission.Duplicate"
-        | "InvalidChangeBatch"
         | "ConflictingDomainExists"
         | "OperationInProgress"
         | "PriorRequestNotComplete"
@@ -77,6 +96,11 @@ fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
         _ if status.is_some_and(|status| status >= 500) => Class::Unavailable,
         _ => refusal(message).map_or(Class::Invalid, Class::PrivateDns),
     }
+}
+
+/// A full zone has no code of its own. Whole words only, since the message also quotes records' names.
+fn names_a_limit(message: &str) -> bool {
+    message.split_whitespace().any(|word| ["limit", "quota"].iter().any(|sign| word.eq_ignore_ascii_case(sign)))
 }
 
 /// Every refusal of private DNS is `InvalidParameter`; only the text differs.
@@ -100,6 +124,13 @@ mod tests {
         assert_eq!(class_of("RequestLimitExceeded", "", Some(503)), Class::Throttled);
         assert_eq!(class_of("RulesPerSecurityGroupLimitExceeded", "", Some(400)), Class::Quota);
         assert_eq!(class_of("SomethingNew", "", Some(502)), Class::Unavailable);
+    }
+
+    #[test]
+    fn a_records_name_does_not_make_a_refused_batch_a_quota() {
+        let exists = "[Tried to create resource record set [name='limit.quota.', type='CNAME'] but it already exists]";
+        assert_eq!(class_of(INVALID_BATCH, exists, Some(400)), Class::Stale);
+        assert_eq!(class_of(INVALID_BATCH, "[Number of records limit of 1000 exceeded.]", Some(400)), Class::Quota);
     }
 
     #[test]

@@ -9,6 +9,7 @@ use super::{Written, interrupted};
 use crate::api::ledger::UsedAssociation;
 use crate::api::values::{DnsName, ZoneId};
 use crate::aws::batch::Batcher;
+use crate::aws::errors::INVALID_BATCH;
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Done, Session};
 use crate::aws::shared_entry;
@@ -87,7 +88,7 @@ pub(super) async fn change_records(session: &Session, lane: Lane, zone_id: &Zone
         match send_batch(call, zone_id, &requests).await {
             Err(failure)
                 if requests.len() > 1
-                    && (failure.class == Class::Invalid || failure.message.starts_with("InvalidChangeBatch")) =>
+                    && (failure.class == Class::Invalid || failure.message.starts_with(INVALID_BATCH)) =>
             {
                 None
             }

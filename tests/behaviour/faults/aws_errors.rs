@@ -8,6 +8,7 @@ use sandbox::kubernetes::{ControlPlane, Kubernetes};
 use sandbox::status::Status;
 use sandbox::wait::{eventually, eventually_ok, eventually_within};
 use sandbox::{NAME, Sandbox};
+use serde_json::json;
 
 use super::batch::run_all;
 use super::scenario::{Deed, PRIVATE_DNS, ROUTE53, Scenario};
@@ -127,4 +128,28 @@ async fn retries_slow_down_but_stay_about_a_minute_apart() {
     assert!((5..20).contains(&outage.hits()), "{} tries", outage.hits());
     eventually_within(Duration::from_secs(75), "the next try", async || !sandbox.aws.endpoints().is_empty()).await;
     cluster.assert_reaches(NAME, &object.ready().await);
+}
+
+#[tokio::test]
+async fn a_full_zone_is_a_quota_in_either_form_of_route53s_refusal() {
+    for is_bare in [false, true] {
+        let sandbox = Sandbox::new();
+        let cluster = sandbox.cluster("alpha").config(json!({"syncPeriod": "10m"})).start().await;
+        let zone_id = &cluster.nodes.zone_id;
+        let spec = |name: &str| sandbox.spec().zone(json!({"id": zone_id})).hostname(name);
+        let (first, _) = cluster.create_ready("first", &spec("first")).await;
+        // With NS and SOA.
+        let present = sandbox.aws.records(zone_id).len() + 2;
+        sandbox.aws.configure(|aws| (aws.records_per_zone, aws.bare_batch_refusals) = (present, is_bare));
+
+        let second = cluster.create("second", &spec("second")).await;
+        second.condition("Stalled", true, "QuotaExceeded").await.assert_mentions("Ready", "limit");
+        sandbox.aws.clear_calls();
+        eventually("two more tries", async || sandbox.aws.count(Calls::to("ChangeResourceRecordSets")) >= 2).await;
+        assert_eq!(sandbox.aws.count(Calls::to("ListResourceRecordSets")), 0, "a full zone is 34 pages");
+
+        first.delete().await;
+        let status = second.ready().await;
+        cluster.assert_reaches(&status.resource_record_set, &status);
+    }
 }

@@ -1,7 +1,7 @@
 //! AWS's errors, in each service's words and format.
 
-use super::Call;
 use super::xml::xml;
+use super::{Call, Settings};
 
 #[derive(Debug)]
 pub(super) struct Error {
@@ -71,7 +71,11 @@ impl Error {
         }
     }
 
-    pub fn into_document(self, call: &Call, request_id: &str) -> String {
+    pub fn into_document(self, call: &Call, request_id: &str, settings: &Settings) -> String {
+        if settings.bare_batch_refusals && self.code == "InvalidChangeBatch" {
+            let body = xml().node("Messages", xml().text("Message", &self.message)).text("RequestId", request_id);
+            return body.into_document(&self.code, Some(super::route53::NAMESPACE));
+        }
         let error = xml().text("Code", &self.code).text("Message", &self.message);
         if call.service == "ec2" {
             return xml()

@@ -13,6 +13,7 @@ use http::StatusCode;
 use http::request::Parts;
 use tokio::sync::oneshot;
 
+use super::Settings;
 use super::error::Error;
 use super::faults::{Effect, Trap};
 use super::params::Params;
@@ -99,7 +100,8 @@ async fn process(world: SharedWorld, http: Parts, body: Bytes) -> Ending {
     if !pass_gates(&traps, Moment::AfterApplying, &call).await || fault == Some(&Fault::LoseReply) {
         return Ending::Break;
     }
-    Ending::Answer(respond(&call, reply))
+    let settings = world.now().settings.clone();
+    Ending::Answer(respond(&call, reply, &settings))
 }
 
 async fn pass_gates(traps: &[Arc<Trap>], moment: Moment, call: &Call) -> bool {
@@ -161,14 +163,14 @@ fn permissions_for(call: &Call) -> Vec<String> {
     }
 }
 
-fn respond(call: &Call, reply: Reply) -> Response {
+fn respond(call: &Call, reply: Reply, settings: &Settings) -> Response {
     let hex = format!("{:032x}", fastrand::u128(..));
     let request_id = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-");
     let mut response = Response::builder().header("content-type", "text/xml").header("x-amzn-requestid", &request_id);
     let document = match reply {
         Err(error) => {
             response = response.status(error.status());
-            error.into_document(call, &request_id)
+            error.into_document(call, &request_id, settings)
         }
         Ok(body) if call.service == "ec2" => ec2::document(&call.action, &request_id, body),
         Ok(body) if call.service == "sts" => sts::document(&call.action, &request_id, body),

@@ -27,6 +27,10 @@ pub struct Settings {
     pub rate_limits: bool,
     /// The quota of rules in each direction of a group.
     pub rules_per_direction: usize,
+    /// The quota of record sets in a hosted zone.
+    pub records_per_zone: usize,
+    /// Whether a refused batch of records gets the document in Route53's reference, and not the usual `ErrorResponse`.
+    pub bare_batch_refusals: bool,
     /// How long assumed credentials last, whatever the caller asks for.
     pub session_lifetime: Duration,
     /// How often states advance when nothing else looks at them. Longer saves CPU, and blurs a probe's times.
@@ -48,6 +52,8 @@ impl Default for Settings {
             regional_name_first: false,
             rate_limits: false,
             rules_per_direction: 60,
+            records_per_zone: 10_000,
+            bare_batch_refusals: false,
             session_lifetime: Duration::from_secs(3600),
             tick: Duration::from_millis(10),
         }

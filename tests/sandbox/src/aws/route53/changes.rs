@@ -13,7 +13,6 @@ use crate::aws::{Alias, ENDPOINT_ALIAS_ZONE_ID, Record, Zone, canonical_name, is
 
 const MOST_RECORDS: usize = 1000;
 const MOST_CHARACTERS: usize = 32_000;
-const MOST_IN_A_ZONE: usize = 10_000;
 
 struct Change<'a> {
     action: &'a str,
@@ -25,11 +24,12 @@ pub fn apply(world: &mut World, request: &Request) -> Reply {
     request.params.require("ChangeBatch.Changes.1.Action")?;
     let changes = request.params.members("ChangeBatch.Changes").iter().map(read).collect::<Result<Vec<_>, _>>()?;
     check_batch(&changes)?;
+    let quota = world.settings.records_per_zone;
     let records = world.records.get_mut(&zone.id).expect("every zone has records");
     let (mut undo, mut problems) = (Vec::new(), Vec::new());
     for change in &changes {
         undo.push((&change.record, records.counterpart(&change.record).cloned()));
-        problems.extend(apply_one(&zone, records, change).err());
+        problems.extend(apply_one(&zone, records, quota, change).err());
     }
     if problems.is_empty() {
         return Ok(change_info());
@@ -101,7 +101,12 @@ fn check_batch(changes: &[Change]) -> Result<(), Error> {
     Ok(())
 }
 
-fn apply_one(zone: &Zone, records: &mut RecordSets, Change { action, record }: &Change) -> Result<(), String> {
+fn apply_one(
+    zone: &Zone,
+    records: &mut RecordSets,
+    quota: usize,
+    Change { action, record }: &Change,
+) -> Result<(), String> {
     let tried = |verb: &str, but: &str| {
         let (name, kind) = (wire_name(&record.name), &record.kind);
         Err(format!("Tried to {verb} resource record set [name='{name}', type='{kind}'] but {but}"))
@@ -114,7 +119,7 @@ fn apply_one(zone: &Zone, records: &mut RecordSets, Change { action, record }: &
         }
         ("DELETE", _) if record.is_built_into(zone) => return tried("delete", "a hosted zone must contain it"),
         ("DELETE", _) => records.remove(record),
-        (_, None) if records.count() >= MOST_IN_A_ZONE => return tried("create", "the zone's limit is reached"),
+        (_, None) if records.count() >= quota => return tried("create", "the zone's limit is reached"),
         _ => {
             check_name(zone, records, record)?;
             check_data(zone, record)?;
