@@ -119,3 +119,23 @@ async fn secrets_and_roles_outside_the_allow_lists_are_refused_until_the_config_
         assert_eq!(sandbox.endpoint(&object.ready().await).place.account, OTHER_ACCOUNT);
     }
 }
+
+#[tokio::test]
+async fn a_read_that_one_identity_is_denied_does_not_keep_the_next_waiting() {
+    const READ: &str = "DescribeSecurityGroupRules";
+    /// The pause after a fifth failure.
+    const BACKOFF: Duration = Duration::from_secs(16);
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let (aws, spec) = other_account(&sandbox);
+    let (weak, strong) = (aws.add_user("weak"), aws.add_user("strong"));
+    aws.deny(&weak.arn, &format!("ec2:{READ}"));
+    secret(&cluster, SECRET, keys(&weak)).await;
+    secret(&cluster, (NAMESPACE, "strong"), keys(&strong)).await;
+    cluster.create("denied", &with_secret(spec.clone(), SECRET)).await;
+    let reads_by = |arn: &str| aws.calls(Calls::to(READ).by(arn));
+    eventually("five denials", async || reads_by(&weak.arn).len() >= 5).await;
+
+    cluster.create_ready("allowed", &with_secret(spec, (NAMESPACE, "strong"))).await;
+    assert!(reads_by(&strong.arn)[0].at - reads_by(&weak.arn)[4].at < BACKOFF);
+}
