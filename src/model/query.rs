@@ -79,8 +79,10 @@ pub enum Answer {
 impl Answer {
     /// Continues an earlier answer to the same query. Says whether something went missing and wants a second look.
     pub fn follow(&mut self, earlier: &Self, now: Timestamp) -> bool {
-        fn follow<T: super::Row>(table: &mut Arc<Table<T>>, earlier: &Table<T>, now: Timestamp) -> bool {
-            Arc::make_mut(table).follow(earlier, now);
+        fn follow<T: super::Row>(table: &mut Arc<Table<T>>, earlier: &Arc<Table<T>>, now: Timestamp) -> bool {
+            if table != earlier {
+                Arc::make_mut(table).follow(earlier, now);
+            }
             table.awaits_confirmation()
         }
         match (self, earlier) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub trait Row: Clone + PartialEq {
+pub trait Row: Clone + Eq {
     fn id(&self) -> &str;
 
     /// The keys, from [`key`], that find this row.
@@ -118,6 +118,9 @@ impl<T: PartialEq> PartialEq for Table<T> {
         self.rows == other.rows
     }
 }
+
+/// This also lets an `Arc` of one be compared by address first.
+impl<T: Eq> Eq for Table<T> {}
 
 impl<T: Row> FromIterator<T> for Table<T> {
     fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {

@@ -149,6 +149,13 @@ impl<'a> Candidate<'a> {
 
     async fn claim(&mut self) -> kube::Result<Outcome> {
         let name = self.settings.resource_name.clone();
+        // The leader's own last write is almost always the current version, which saves reading it.
+        if let Some((lease, _)) = self.seen.as_ref().filter(|(lease, _)| self.holds(lease)) {
+            match self.rewrite(lease.clone()).await {
+                Err(error) if matches!(status_code(&error), Some(404 | 409)) => {}
+                renewed => return renewed.map(|lease| self.won(&lease)),
+            }
+        }
         let current = self.leases.get_opt(&name).await?;
         if let Some(lease) = &current {
             self.observe(lease);
@@ -158,18 +165,30 @@ impl<'a> Candidate<'a> {
             return Ok(Outcome::Held(expiry));
         }
         let written = match current {
-            Some(mut lease) => {
-                lease.spec = Some(self.claimed(lease.spec.unwrap_or_default()));
-                self.leases.replace(&name, &PostParams::default(), &lease).await?
-            }
+            Some(lease) => self.rewrite(lease).await?,
             None => {
                 let metadata = ObjectMeta { name: Some(name), ..ObjectMeta::default() };
                 let lease = Lease { metadata, spec: Some(self.claimed(LeaseSpec::default())) };
                 self.leases.create(&PostParams::default(), &lease).await?
             }
         };
-        self.observe(&written);
-        Ok(Outcome::Won)
+        Ok(self.won(&written))
+    }
+
+    async fn rewrite(&self, mut lease: Lease) -> kube::Result<Lease> {
+        lease.spec = Some(self.claimed(lease.spec.unwrap_or_default()));
+        // Left out, they stay as they are.
+        lease.metadata.managed_fields = None;
+        self.leases.replace(&self.settings.resource_name, &PostParams::default(), &lease).await
+    }
+
+    fn won(&mut self, written: &Lease) -> Outcome {
+        self.observe(written);
+        Outcome::Won
+    }
+
+    fn holds(&self, lease: &Lease) -> bool {
+        lease.spec.as_ref().is_some_and(|spec| spec.holder_identity.as_ref() == Some(&self.identity))
     }
 
     fn observe(&mut self, lease: &Lease) {

@@ -49,7 +49,8 @@ pub struct Mirror<K, T> {
     events: Option<BoxStream<'static, watcher::Result<Event<K>>>>,
     resume_at: Option<Instant>,
     warned_at: Option<Instant>,
-    listing: BTreeMap<Key, T>,
+    /// The listing so far. `None` is as in `objects`, so that a fleet is not in memory twice.
+    listing: BTreeMap<Key, Option<T>>,
     objects: BTreeMap<Key, T>,
     availability: Availability,
 }
@@ -106,9 +107,17 @@ where
         let key = |object: &K| (object.namespace().unwrap_or_default(), object.name_any());
         match event {
             Event::Init => self.listing.clear(),
-            Event::InitApply(object) => drop(self.listing.insert(key(&object), (self.keep)(object))),
+            Event::InitApply(object) => {
+                let (key, kept) = (key(&object), (self.keep)(object));
+                let changed = Some(kept).filter(|kept| self.objects.get(&key) != Some(kept));
+                self.listing.insert(key, changed);
+            }
             Event::InitDone => {
-                self.objects = std::mem::take(&mut self.listing);
+                let mut earlier = std::mem::take(&mut self.objects);
+                let listed = std::mem::take(&mut self.listing).into_iter();
+                self.objects = listed
+                    .filter_map(|(key, changed)| changed.or_else(|| earlier.remove(&key)).map(|kept| (key, kept)))
+                    .collect();
                 self.availability = Availability::Listed;
                 return Some(Change::Everything);
             }

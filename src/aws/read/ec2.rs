@@ -43,8 +43,7 @@ macro_rules! listing {
                 Ok((rows, token(reply.next_token)))
             })
             .await?;
-            *memo = Arc::new(memo.succeeded_by(&rows));
-            Ok(Answer::$answer(Arc::new(rows.into_iter().map(|(_, row)| row).collect())))
+            Ok(Answer::$answer(memo.collect(rows)))
         }
     };
 }

@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
@@ -26,6 +26,8 @@ const ITEM_DEPTH: usize = 2;
 pub(in crate::aws) struct Memo {
     hasher: RandomState,
     rows: HashMap<u64, Arc<dyn Any + Send + Sync>>,
+    /// What was built from them, with the sum of their fingerprints. Editing it ends this reference.
+    whole: Option<(u64, Weak<dyn Any + Send + Sync>)>,
 }
 
 /// A row, with its fingerprint if it has one.
@@ -36,9 +38,22 @@ impl Memo {
         self.rows.is_empty()
     }
 
-    pub(super) fn succeeded_by<T: Send + Sync + 'static>(&self, rows: &[Sifted<T>]) -> Self {
-        let rows = rows.iter().filter_map(|(fingerprint, row)| Some(((*fingerprint)?, row.clone() as _)));
-        Self { hasher: self.hasher.clone(), rows: rows.collect() }
+    /// Remembers a listing's rows and collects them. If they are the last listing's, so is the collection.
+    pub(super) fn collect<T, Whole>(self: &mut Arc<Self>, rows: Vec<Sifted<T>>) -> Arc<Whole>
+    where
+        T: Send + Sync + 'static,
+        Whole: FromIterator<Arc<T>> + Send + Sync + 'static,
+    {
+        let sum = rows.iter().try_fold(0, |sum: u64, (fingerprint, _)| Some(sum.wrapping_add((*fingerprint)?)));
+        let same = self.whole.as_ref().filter(|(earlier, _)| Some(*earlier) == sum);
+        if let Some(whole) = same.and_then(|(_, whole)| whole.upgrade()?.downcast().ok()) {
+            return whole;
+        }
+        let known = rows.iter().filter_map(|(fingerprint, row)| Some(((*fingerprint)?, row.clone() as _))).collect();
+        let whole = Arc::new(rows.into_iter().map(|(_, row)| row).collect());
+        let remembered = sum.map(|sum| (sum, Arc::<Whole>::downgrade(&whole) as _));
+        *self = Arc::new(Self { hasher: self.hasher.clone(), rows: known, whole: remembered });
+        whole
     }
 }
 
@@ -186,9 +201,25 @@ mod tests {
     }
 
     fn knowing_a() -> Arc<Memo> {
-        let empty = Arc::default();
-        let rows = sift(&empty, &reply(A), 7).0.rows(vec!["a"], Some).unwrap();
-        Arc::new(empty.succeeded_by(&rows))
+        let mut memo = Arc::default();
+        list(&mut memo, A, &["a"]);
+        memo
+    }
+
+    fn list(memo: &mut Arc<Memo>, items: &str, parsed: &[&'static str]) -> Arc<Vec<Arc<&'static str>>> {
+        let rows = sift(memo, &reply(items), 7).0.rows(parsed.to_vec(), Some).unwrap();
+        memo.collect(rows)
+    }
+
+    #[test]
+    fn a_listing_is_collected_again_only_if_it_differs_or_the_last_was_edited() {
+        let mut memo = Arc::default();
+        let mut first = list(&mut memo, &[A, B].concat(), &["a", "b"]);
+        assert!(Arc::ptr_eq(&first, &list(&mut memo, &[B, A].concat(), &[])));
+        Arc::make_mut(&mut first).clear();
+        let second = list(&mut memo, &[A, B].concat(), &[]);
+        assert_eq!(*second, ["a", "b"].map(Arc::new));
+        assert_eq!(*list(&mut memo, &[A, A].concat(), &[]), ["a", "a"].map(Arc::new));
     }
 
     fn names(sieve: &Sieve, parsed: &[&'static str]) -> Option<Vec<&'static str>> {
