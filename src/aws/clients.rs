@@ -1,6 +1,7 @@
 //! SDK clients. One for each API and region serves every identity: the credentials travel with the call.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use aws_config::identity::IdentityCache;
@@ -10,11 +11,18 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, future};
+use aws_smithy_http_client::Connector;
+use aws_smithy_http_client::proxy::ProxyConfig;
+use aws_smithy_http_client::tls::Provider;
+use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use aws_smithy_runtime_api::client::http::{SharedHttpClient, SharedHttpConnector, http_client_fn};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
+/// For each host. One that has carried a listing keeps most of a megabyte of buffers.
+const IDLE_CONNECTIONS: usize = 2;
 
 tokio::task_local! {
     pub(super) static CALLER: Option<Credentials>;
@@ -63,6 +71,7 @@ impl Clients {
         let base = aws_config::defaults(BehaviorVersion::latest())
             // Each client gets its own. Naming one here keeps the SDK from looking for it.
             .region("us-east-1")
+            .http_client(http_client())
             .credentials_provider(Caller)
             .identity_cache(IdentityCache::no_cache())
             // Every try must pass the limiter, and be planned on a fresh view.
@@ -91,6 +100,20 @@ impl Clients {
     client!(ec2, aws_sdk_ec2);
     client!(route53, aws_sdk_route53);
     client!(sts, aws_sdk_sts);
+}
+
+/// As the SDK's own, but with one bounded pool for every client. They all have the same timeouts.
+fn http_client() -> SharedHttpClient {
+    let connector = OnceLock::new();
+    http_client_fn(move |settings, components| {
+        let build = || {
+            let mut builder = Connector::builder().tls_provider(Provider::Rustls(CryptoMode::AwsLc));
+            builder.set_sleep_impl(components.sleep_impl());
+            let builder = builder.connector_settings(settings.clone()).proxy_config(ProxyConfig::from_env());
+            SharedHttpConnector::new(builder.pool_max_idle_per_host(IDLE_CONNECTIONS).build())
+        };
+        connector.get_or_init(build).clone()
+    })
 }
 
 #[derive(Debug)]

@@ -47,7 +47,8 @@ impl Crew {
         }
         let waker = Arc::new(Notify::new());
         self.wakers.borrow_mut().insert(key.clone(), waker.clone());
-        let (worker, wakers, key) = (new(waker.clone()), self.wakers.clone(), key.clone());
+        // Boxed, or the task would hold room for a copy at each step that it is moved through.
+        let (worker, wakers, key) = (Box::new(new(waker.clone())), self.wakers.clone(), key.clone());
         let mut tasks = self.tasks.borrow_mut();
         while tasks.try_join_next().is_some() {}
         tasks.spawn_local(async move {
@@ -66,7 +67,7 @@ impl Crew {
     }
 }
 
-async fn work(mut worker: impl Worker, waker: &Notify, key: &Key) {
+async fn work(mut worker: Box<impl Worker>, waker: &Notify, key: &Key) {
     loop {
         // Boxed, so that a resting task holds no memory for its pass.
         let next = AssertUnwindSafe(Box::pin(worker.pass())).catch_unwind().await.unwrap_or_else(|_| {

@@ -1,8 +1,9 @@
 //! The addresses of AWS's APIs change while the operator runs. All of them lead to the one simulator.
 
 use sandbox::aws::Calls;
+use sandbox::port::Port;
 use sandbox::wait::eventually;
-use sandbox::{A_WHILE, Cluster, Sandbox};
+use sandbox::{A_WHILE, Cluster, NAME, Sandbox};
 use serde_json::{Value, json};
 
 const SERVICES: [&str; 3] = ["ec2", "route53", "sts"];
@@ -92,4 +93,16 @@ async fn a_role_is_renewed_at_the_new_address_of_sts() {
     object.patch_spec(json!({"tags": {"team": "payments"}})).await;
     eventually("AssumeRole at the new address", async || sandbox.aws.count(Calls::to("AssumeRole").at(&sts)) > 0).await;
     assert_eq!(sandbox.aws.count(Calls::to("ec2").at(&sts)), 0);
+}
+
+#[tokio::test]
+async fn calls_go_through_the_environments_proxy() {
+    let sandbox = Sandbox::new();
+    // Nothing listens there, and the simulator answers for whatever host it is asked about.
+    let unreachable = Port::reserve().unwrap();
+    let env = [("AWS_ENDPOINT_URL".into(), unreachable.url()), ("HTTP_PROXY".into(), sandbox.aws.url().to_owned())];
+    let cluster = sandbox.cluster("alpha").launch(|launch| launch.env.extend(env)).start().await;
+    let (_, status) = cluster.create_ready("api", &sandbox.spec().route53()).await;
+    cluster.assert_reaches(NAME, &status);
+    assert!(sandbox.aws.calls(Calls::all()).iter().all(|call| unreachable.url().ends_with(&call.host)));
 }
