@@ -56,6 +56,7 @@ pub(super) fn run(pass: &mut Pass<'_>, wanted: &Wanted) -> Step {
     // Started now so that they overlap with the inventory's reads.
     pass.watch(Query::Subnets, pass.since_edit(Pace::Routine));
     pass.watch(Query::Rules, Pace::Routine);
+    route53::read_ahead(pass);
     let inventory = Inventory::take(pass)?;
     let site = survey(pass, wanted, &inventory)?;
 

@@ -23,7 +23,18 @@ use super::pass::Pass;
 use super::problem::{Step, reason};
 use super::report::{Good, condition};
 use super::services;
-use crate::model::ServiceShape;
+use crate::api::DnsPath;
+use crate::api::values::ZoneId;
+use crate::model::{Pace, Query, ServiceShape};
+
+/// Asks for a zone and its records together. One after the other, each would queue behind every other zone's read.
+pub(super) fn read_ahead(pass: &Pass<'_>) {
+    for used in pass.status.managed.records.iter().filter(|_| pass.status.dns_path == Some(DnsPath::Route53)) {
+        let id = ZoneId::from_aws(&used.zone_id);
+        pass.watch(Query::Zone(id.clone()), Pace::Rare);
+        pass.watch(Query::Records(id), Pace::Routine);
+    }
+}
 
 /// Says whether every name leads to the primary endpoint, or to a peer that admits it.
 pub(super) fn publish(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Step<Publication>) -> bool {

@@ -51,6 +51,22 @@ async fn new_work_and_repairs_do_not_wait_for_a_restarts_drift_checks() {
 }
 
 #[tokio::test]
+async fn after_a_restart_records_are_not_left_until_every_zone_has_been_described() {
+    let sandbox = Sandbox::new();
+    let (cluster, members) = settled_fleet(&sandbox, Shape::ZoneEach, 20).await;
+    cluster.operator.configure(json!({"rateLimits": {"scale": 1}})).await;
+    cluster.operator.kill();
+    sandbox.aws.clear_calls();
+    cluster.operator.start().await;
+
+    eventually("a zone's records to be read", async || sandbox.aws.count(Calls::to("ListResourceRecordSets")) > 0)
+        .await;
+    let calls = sandbox.aws.calls(Calls::to("route53"));
+    let earlier = calls.iter().take_while(|call| call.action != "ListResourceRecordSets").count();
+    assert!(earlier < members.len() / 2, "{earlier} other reads came first");
+}
+
+#[tokio::test]
 async fn drift_checks_of_many_zones_keep_to_their_budget_and_show_their_period() {
     let sandbox = Sandbox::new();
     let (cluster, members) = settled_fleet(&sandbox, Shape::ZoneEach, 12).await;
