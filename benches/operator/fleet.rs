@@ -165,8 +165,10 @@ impl<'a> Fleet<'a> {
         let started = Instant::now();
         cluster.operator.start().await;
         let (mut calls, mut last_call) = (0, started);
+        // The first listing of endpoints comes before any repair. Later ones are routine, and are not waited for.
+        let awaited = Calls::all().such_that(|call| call.action != "DescribeVpcEndpoints");
         let checked = seconds_until(started, PATIENCE, async || {
-            if std::mem::replace(&mut calls, aws.count(Calls::all())) != calls {
+            if std::mem::replace(&mut calls, aws.count(awaited.clone())) != calls {
                 last_call = Instant::now();
             }
             let is_mended = |member: &&Member| ingress(member).count() == cluster.nodes.node_group_ids.len();
@@ -174,7 +176,7 @@ impl<'a> Fleet<'a> {
         });
         let seconds = checked.await.map(|_| last_call.duration_since(started).as_secs_f64());
         run.record(Figure::AllChecked, seconds);
-        run.record(Figure::RestartCalls, calls as f64);
+        run.record(Figure::RestartCalls, aws.count(Calls::all()) as f64);
         run.record(Figure::RestartCpu, self.usage().cpu_seconds);
         run.record(Figure::RestartMemory, self.usage().peak_mebibytes);
         run.list_calls(&self.sandbox);

@@ -11,8 +11,13 @@ enum Target {
     AtMost(f64),
     /// Of its figure here, or of this one from another model of AWS if that is lower.
     ThirdOfOther(f64),
-    FiveTimesTheThousand,
+    /// And this much more.
+    FiveTimesTheThousand(f64),
 }
+
+const LINEAR: Target = FiveTimesTheThousand(0.0);
+/// Route53 allows 4 calls at once and then 4.5 a second. Five times the fleet does not get five times that head start.
+const LINEAR_PAST_THE_BURST: Target = FiveTimesTheThousand(4.0 * 4.0 / 4.5);
 
 type Section = (Scenario, &'static str, &'static [(Figure, Target)]);
 
@@ -34,9 +39,9 @@ const SECTIONS: [Section; 6] = [
         (RestartMemory, AtMost(48.0)), (NewWorkDelay, AtMost(10.0)),
     ]),
     (Scenario::LargeFleet, "5,000 in two zones", &[
-        (Watched, Open), (HourlyCalls, FiveTimesTheThousand), (HourlyStatusWrites, AtMost(0.0)),
-        (HourlyCpu, FiveTimesTheThousand), (PeakMemory, FiveTimesTheThousand), (AllChecked, FiveTimesTheThousand),
-        (RestartCalls, FiveTimesTheThousand), (RestartCpu, Open),
+        (Watched, Open), (HourlyCalls, LINEAR), (HourlyStatusWrites, AtMost(0.0)),
+        (HourlyCpu, LINEAR), (PeakMemory, LINEAR), (AllChecked, LINEAR_PAST_THE_BURST),
+        (RestartCalls, LINEAR), (RestartCpu, Open),
     ]),
     (Scenario::Hypershift, "500 with a zone each", &[
         (Watched, Open), (HourlyCalls, Open), (Route53Rate, AtMost(1.0)), (DriftPeriod, Open),
@@ -79,7 +84,9 @@ pub fn lines(figures: &Figures) -> Vec<Line> {
             Open => None,
             AtMost(limit) => Some(limit),
             ThirdOfOther(assumed) => Some(other.flatten().map_or(assumed, |other| other.min(assumed)) / 3.0),
-            FiveTimesTheThousand => figures.get(Column::Ours, Scenario::Fleet, figure).flatten().map(|it| it * 5.0),
+            FiveTimesTheThousand(more) => {
+                figures.get(Column::Ours, Scenario::Fleet, figure).flatten().map(|it| it * 5.0 + more)
+            }
         };
         Line { work, figure, ours: figures.get(Column::Ours, scenario, figure), other, target }
     };
