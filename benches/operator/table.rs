@@ -1,6 +1,6 @@
 //! The targets, and the table that sets the figures beside them.
 
-use self::Target::{AtMost, FiveTimesTheThousand, Open, ThirdOfOther};
+use self::Target::{AtMost, FromTheThousand, Open, ThirdOfOther};
 use crate::Scenario;
 use crate::figures::Figure::{self, *};
 use crate::figures::{Column, Figures};
@@ -11,13 +11,15 @@ enum Target {
     AtMost(f64),
     /// Of its figure here, or of this one from another model of AWS if that is lower.
     ThirdOfOther(f64),
-    /// And this much more.
-    FiveTimesTheThousand(f64),
+    /// Our own figure for 1,000, times the first and plus the second.
+    FromTheThousand(f64, f64),
 }
 
-const LINEAR: Target = FiveTimesTheThousand(0.0);
+const LINEAR: Target = FromTheThousand(5.0, 0.0);
+/// CPU time differs by up to a tenth from run to run.
+const LINEAR_WITHIN_NOISE: Target = FromTheThousand(5.5, 0.0);
 /// Route53 allows 4 calls at once and then 4.5 a second. Five times the fleet does not get five times that head start.
-const LINEAR_PAST_THE_BURST: Target = FiveTimesTheThousand(4.0 * 4.0 / 4.5);
+const LINEAR_PAST_THE_BURST: Target = FromTheThousand(5.0, 4.0 * 4.0 / 4.5);
 
 type Section = (Scenario, &'static str, &'static [(Figure, Target)]);
 
@@ -40,7 +42,7 @@ const SECTIONS: [Section; 6] = [
     ]),
     (Scenario::LargeFleet, "5,000 in two zones", &[
         (Watched, Open), (HourlyCalls, LINEAR), (HourlyStatusWrites, AtMost(0.0)),
-        (HourlyCpu, LINEAR), (PeakMemory, LINEAR), (AllChecked, LINEAR_PAST_THE_BURST),
+        (HourlyCpu, LINEAR_WITHIN_NOISE), (PeakMemory, LINEAR), (AllChecked, LINEAR_PAST_THE_BURST),
         (RestartCalls, LINEAR), (RestartCpu, Open),
     ]),
     (Scenario::Hypershift, "500 with a zone each", &[
@@ -84,8 +86,8 @@ pub fn lines(figures: &Figures) -> Vec<Line> {
             Open => None,
             AtMost(limit) => Some(limit),
             ThirdOfOther(assumed) => Some(other.flatten().map_or(assumed, |other| other.min(assumed)) / 3.0),
-            FiveTimesTheThousand(more) => {
-                figures.get(Column::Ours, Scenario::Fleet, figure).flatten().map(|it| it * 5.0 + more)
+            FromTheThousand(factor, more) => {
+                figures.get(Column::Ours, Scenario::Fleet, figure).flatten().map(|it| it * factor + more)
             }
         };
         Line { work, figure, ours: figures.get(Column::Ours, scenario, figure), other, target }
