@@ -52,10 +52,13 @@ pub async fn thousand(run: &Run<'_>) {
 pub async fn five_thousand(run: &Run<'_>) {
     let fleet = Fleet::settled(run, Shape::OneZone, 5000).await;
     // Not during the short scenarios' own start.
-    sleep(Duration::from_secs(90)).await;
-    fleet.restart().await;
+    sleep(Duration::from_secs(30)).await;
+    fleet.cluster.operator.start().await;
+    sleep(SETTLED).await;
     fleet.rest().await;
     run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
+    // Last, as for the 1,000: by now the other scenarios leave the cores to it.
+    fleet.restart().await;
 }
 
 pub async fn hypershift(run: &Run<'_>) {
