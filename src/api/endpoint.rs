@@ -290,3 +290,14 @@ pub enum DeletionPolicy {
     Delete,
     Retain,
 }
+
+impl VpcEndpoint {
+    pub fn has_finalizer(&self) -> bool {
+        self.metadata.finalizers.iter().flatten().any(|finalizer| finalizer == FINALIZER)
+    }
+
+    /// An object that is being deleted and lacks the finalizer has nothing of the operator's.
+    pub fn is_served(&self) -> bool {
+        self.metadata.deletion_timestamp.is_none() || self.has_finalizer()
+    }
+}

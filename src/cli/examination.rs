@@ -8,7 +8,6 @@ use futures::future::join_all;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
 use super::fleet::{self, Fleet};
-use crate::api::endpoint::FINALIZER;
 use crate::api::{VpcEndpoint, VpcEndpointStatus, conditions};
 use crate::aws::Account;
 use crate::clock;
@@ -57,7 +56,7 @@ impl Examined {
 
 /// Fails if one cause keeps every object from being judged.
 pub async fn examine(fleet: &Fleet, mut keys: Vec<Key>, horizon: Horizon) -> anyhow::Result<Vec<Examined>> {
-    keys.retain(|key| is_served(&fleet.objects[key]));
+    keys.retain(|key| fleet.objects[key].is_served());
     let resolved = fleet.resolve(&keys).await;
     let mut prospects = look_ahead(fleet, &keys, &resolved, horizon).await.into_iter();
     let mut all = Vec::new();
@@ -75,12 +74,6 @@ pub async fn examine(fleet: &Fleet, mut keys: Vec<Key>, horizon: Horizon) -> any
         Some(error) if all.iter().all(|it| it.error.as_ref() == Some(error)) => bail!("{error}"),
         _ => Ok(all),
     }
-}
-
-/// An object that is being deleted and lacks the finalizer has nothing of the operator's.
-fn is_served(object: &VpcEndpoint) -> bool {
-    object.metadata.deletion_timestamp.is_none()
-        || object.metadata.finalizers.iter().flatten().any(|it| it == FINALIZER)
 }
 
 async fn look_ahead(

@@ -6,7 +6,7 @@ use kube::ResourceExt;
 
 use super::World;
 use super::access::FRESH;
-use crate::api::endpoint::{DeletionPolicy, FINALIZER, MIGRATE_DNS_ANNOTATION, SecretReference};
+use crate::api::endpoint::{DeletionPolicy, MIGRATE_DNS_ANNOTATION, SecretReference};
 use crate::api::field_error::{FieldError, summarize};
 use crate::api::ledger::UsedCredentials;
 use crate::api::valid::{Access, Dns, RecordPolicy, ServiceSource, ValidSpec, ZoneSelector};
@@ -161,7 +161,7 @@ impl World {
         if plan::left_by_go_operator(status) {
             return Ok(true);
         }
-        if !object.finalizers().iter().any(|finalizer| finalizer == FINALIZER) {
+        if !object.has_finalizer() {
             return Ok(false);
         }
         // Status may have been lost, so only that account can tell.

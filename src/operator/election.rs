@@ -224,7 +224,9 @@ impl<'a> Candidate<'a> {
         }
         // Read afresh: a renewal may have been cut short after it reached the API server.
         let mut lease = self.leases.get(&self.settings.resource_name).await?;
-        if let Some(spec) = lease.spec.as_mut().filter(|spec| spec.holder_identity.as_ref() == Some(&self.identity)) {
+        if self.holds(&lease)
+            && let Some(spec) = &mut lease.spec
+        {
             spec.holder_identity = None;
             self.leases.replace(&self.settings.resource_name, &PostParams::default(), &lease).await?;
         }

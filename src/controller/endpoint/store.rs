@@ -11,13 +11,9 @@ use crate::api::endpoint::FINALIZER;
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::controller::status::{self, StoreError};
 
-pub(super) fn has_finalizer(object: &VpcEndpoint) -> bool {
-    object.finalizers().iter().any(|finalizer| finalizer == FINALIZER)
-}
-
 impl Driver {
     pub(super) async fn set_finalizer(&self, object: &mut Arc<VpcEndpoint>, is_wanted: bool) -> Result<(), StoreError> {
-        if has_finalizer(object) == is_wanted {
+        if object.has_finalizer() == is_wanted {
             return Ok(());
         }
         status::check_leadership(&self.ctx)?;

@@ -9,7 +9,6 @@ use kube::ResourceExt;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::time::Instant;
 
-use super::store::has_finalizer;
 use super::{Driver, NAME};
 use crate::api::conditions::{self, READY};
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
@@ -61,10 +60,7 @@ impl Worker for EndpointWorker {
     async fn pass(&mut self) -> Next {
         let driver = self.driver.clone();
         let object = driver.world.objects.get(&self.key);
-        // An object that is being deleted and lacks our finalizer has nothing of ours.
-        let Some(mut object) =
-            object.filter(|object| object.metadata.deletion_timestamp.is_none() || has_finalizer(object))
-        else {
+        let Some(mut object) = object.filter(|object| object.is_served()) else {
             driver.world.objects.set_heading(&self.key, None);
             driver.ctx.metrics.forget_endpoint(&self.key.0, &self.key.1);
             return Next::End;
@@ -195,7 +191,7 @@ impl EndpointWorker {
         if is_new {
             self.memory = Memory::default();
             // An earlier process wrote nothing to AWS without first adding the finalizer.
-            self.memory.doubt_until = self.driver.started.checked_add(READ_LAG).ok().filter(|_| has_finalizer(object));
+            self.memory.doubt_until = self.driver.started.checked_add(READ_LAG).ok().filter(|_| object.has_finalizer());
         }
         if !is_new || lane != Lane::Drift {
             self.memory.note_edit(clock::now());

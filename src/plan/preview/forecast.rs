@@ -118,11 +118,7 @@ impl Forecast {
             }
             _ => Receipt::Nothing,
         };
-        let made = match &receipt {
-            Receipt::Id(id) => id.clone(),
-            Receipt::Endpoint(endpoint) => endpoint.id.clone(),
-            _ => String::new(),
-        };
+        let made = receipt.id().unwrap_or_default().to_owned();
         self.reshaped.extend(match action {
             Action::CreateEndpoint(_) => Some(made.clone()),
             Action::ModifyEndpoint(id, change) if change.add_subnets != change.remove_subnets => Some(id.clone()),
