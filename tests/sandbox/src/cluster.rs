@@ -20,6 +20,7 @@ pub struct ClusterBuilder {
     user: Credentials,
     launch: Launch,
     private: Option<Kinds>,
+    has_node_objects: bool,
 }
 
 impl ClusterBuilder {
@@ -27,7 +28,7 @@ impl ClusterBuilder {
     pub fn new(aws: &Aws, nodes: aws::Cluster) -> Self {
         let user = aws.add_user(&nodes.id);
         let launch = Launch::new(aws.url(), &user.access_key_id, &user.secret_access_key);
-        Self { aws: aws.clone(), nodes, user, launch, private: None }
+        Self { aws: aws.clone(), nodes, user, launch, private: None, has_node_objects: true }
     }
 
     /// Merges into the operator's config.
@@ -66,6 +67,11 @@ impl ClusterBuilder {
         self
     }
 
+    /// Registers no Node, which leaves the operator only names and tags, and the Nodes that the test adds.
+    pub fn without_node_objects(self) -> Self {
+        Self { has_node_objects: false, ..self }
+    }
+
     /// Everything but starting the operator.
     pub async fn prepare(self) -> Cluster {
         let kube = match &self.private {
@@ -77,7 +83,12 @@ impl ClusterBuilder {
             describe_to_openshift(&kube, &self.nodes).await;
         }
         let operator = Operator::new(&kube, self.launch).await;
-        Cluster { operator, kube, nodes: self.nodes, user: self.user, aws: self.aws }
+        let cluster = Cluster { operator, kube, nodes: self.nodes, user: self.user, aws: self.aws };
+        let places = cluster.nodes.subnet_ids.iter().zip(cluster.nodes.node_group_ids.iter().cycle());
+        for (subnet_id, group_id) in places.filter(|_| self.has_node_objects) {
+            cluster.add_node(subnet_id, &[group_id]).await;
+        }
+        cluster
     }
 
     pub async fn start(self) -> Cluster {
@@ -121,6 +132,19 @@ impl Cluster {
         let object = self.create(name, spec).await;
         let status = object.ready().await;
         (object, status)
+    }
+
+    /// Launches an instance, and registers it as a Node that is named as its id.
+    pub async fn add_node(&self, subnet_id: &str, group_ids: &[&String]) -> Object {
+        let id = self.aws.add_instance(&self.nodes, subnet_id, group_ids).id;
+        let zone = self.aws.subnet(subnet_id).expect("no such subnet").availability_zone();
+        let spec = json!({"providerID": format!("aws:///{zone}/{id}")});
+        self.apply(json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": id}, "spec": spec})).await
+    }
+
+    pub async fn remove_node(&self, node: Object) {
+        self.aws.terminate_instance(node.name());
+        node.delete().await;
     }
 
     pub fn service(&self, name: &str) -> Object {

@@ -48,20 +48,38 @@ impl Error {
         Self::of(call, ["RequestExpired", "ExpiredToken"], "The security token included in the request is expired")
     }
 
-    pub fn denied(call: &Call, action: &str) -> Self {
-        let lead = if call.service == "ec2" { "You are not authorized to perform this operation. " } else { "" };
-        let message = format!(
-            "{lead}User: {} is not authorized to perform: {action} because no identity-based policy allows the \
-             {action} action",
-            call.principal
+    pub fn wrong_region(call: &Call) -> Self {
+        Self::new(
+            "SignatureDoesNotMatch",
+            format!("Credential should be scoped to a valid region, not '{}'.", call.region),
+        )
+    }
+
+    /// It names the call's own action. Only `objection` may name the one that is missing.
+    pub fn denied(call: &Call, objection: &str) -> Self {
+        let Call { principal, account, service, .. } = call;
+        let denial = format!(
+            "User: {principal} is not authorized to perform: {} on resource: arn:aws:{service}::{account}:* {objection}",
+            call.iam_action()
         );
+        let message = match *service {
+            "ec2" => format!(
+                "You are not authorized to perform this operation. {denial}. Encoded authorization failure message: {}",
+                super::capital_id("", 200)
+            ),
+            _ => denial,
+        };
         Self::of(call, ["UnauthorizedOperation", "AccessDenied"], message)
     }
 
     pub fn status(&self) -> u16 {
         match self.code.as_str() {
             "AuthFailure" | "NotAuthorizedException" => 401,
-            "UnauthorizedOperation" | "AccessDenied" | "InvalidClientTokenId" | "ExpiredToken" => 403,
+            "UnauthorizedOperation"
+            | "AccessDenied"
+            | "InvalidClientTokenId"
+            | "ExpiredToken"
+            | "SignatureDoesNotMatch" => 403,
             "NoSuchHostedZone" | "VPCAssociationNotFound" | "VPCAssociationAuthorizationNotFound" => 404,
             "HostedZoneAlreadyExists" => 409,
             "DryRunOperation" => 412,

@@ -24,6 +24,8 @@ pub enum Fault {
     Delay(Duration),
     /// Applied, and then the connection breaks.
     LoseReply,
+    /// Answered with a bare success, and not applied.
+    NoEffect,
     /// A listing gives no items and a token to go on with. Use it with `Calls::first`, or the listing never ends.
     EmptyPage,
     /// Delete, Accept or Reject does nothing, and reports every id in `Unsuccessful` with this code.

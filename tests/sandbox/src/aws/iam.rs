@@ -64,9 +64,12 @@ impl Identity {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Policy {
     pub allowed: BTreeSet<String>,
     pub denied: BTreeSet<String>,
+    /// By the organization's service control policy.
+    pub forbidden: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -74,6 +77,7 @@ pub(super) struct Iam {
     pub keys: HashMap<String, Identity>,
     /// Each role's account, by ARN.
     pub roles: HashMap<String, String>,
+    pub global_sts_host: Option<String>,
     policies: HashMap<String, Policy>,
 }
 
@@ -89,18 +93,26 @@ impl Iam {
     }
 
     pub fn set_policy(&mut self, arn: &str, allowed: BTreeSet<String>) {
-        self.policies.insert(arn.into(), Policy { allowed, denied: BTreeSet::new() });
+        self.policies.insert(arn.into(), Policy { allowed, ..Policy::default() });
     }
 
     pub fn policy(&mut self, arn: &str) -> &mut Policy {
-        self.policies.entry(arn.into()).or_insert_with(|| Policy { allowed: ["*".into()].into(), denied: [].into() })
+        self.policies.entry(arn.into()).or_insert_with(|| Policy { allowed: ["*".into()].into(), ..Policy::default() })
     }
 
-    pub fn allows(&self, arn: &str, action: &str) -> bool {
+    /// Why the principal may not do this, in IAM's words.
+    pub fn objection(&self, arn: &str, action: &str) -> Option<String> {
         let covers =
             |pattern: &String| pattern.strip_suffix('*').map_or(pattern == action, |to| action.starts_with(to));
-        self.policies
-            .get(arn)
-            .is_none_or(|policy| policy.allowed.iter().any(covers) && !policy.denied.iter().any(covers))
+        let policy = self.policies.get(arn)?;
+        if policy.forbidden.iter().any(covers) {
+            return Some("with an explicit deny in a service control policy".into());
+        }
+        let is_allowed = policy.allowed.iter().any(covers) && !policy.denied.iter().any(covers);
+        (!is_allowed).then(|| not_allowed(action))
     }
+}
+
+pub(super) fn not_allowed(action: &str) -> String {
+    format!("because no identity-based policy allows the {action} action")
 }

@@ -1,8 +1,8 @@
 //! A simulated AWS: EC2, Route53 and STS over their real wire protocols, on one loopback URL.
 //!
 //! [`Aws`] starts it and is the test's side of it. Its methods, in `control/`, act at once and panic on an unknown id.
-//! It follows AWS's published behaviour, with the harsher reading where that is unclear; it has never been compared
-//! with the real thing. Signatures are not verified: the access key alone says who is calling.
+//! It follows AWS's published behaviour and recorded replies, with the harsher reading where those are unclear; it has
+//! never been run beside the real thing. Of a signature, only the access key and the region are checked.
 
 mod calls;
 mod control;
@@ -45,8 +45,8 @@ use world::World;
 pub const ACCOUNT: &str = "111111111111";
 /// The account that owns an endpoint service unless told otherwise.
 pub const PROVIDER_ACCOUNT: &str = "999999999999";
-/// The region that [`Aws::start`] works in.
-pub const REGION: &str = "us-gov-west-1";
+/// The region that [`Aws::start`] works in. Route53 calls are signed for another.
+pub const REGION: &str = "us-gov-east-1";
 
 /// A handle on a running simulator, pointed at one account and region. The simulator stops with its last handle.
 #[derive(Clone)]
@@ -72,6 +72,13 @@ impl Aws {
     /// Serves the same state at a further URL. [`Calls::at`] tells the two apart.
     pub fn listen_again(&self) -> anyhow::Result<String> {
         self.server.listen()
+    }
+
+    /// A further URL that, like `sts.amazonaws.com`, takes only STS calls that are signed for us-east-1.
+    pub fn listen_as_global_sts(&self) -> anyhow::Result<String> {
+        let url = self.listen_again()?;
+        self.change(|world| world.iam.global_sts_host = url.strip_prefix("http://").map(Into::into));
+        Ok(url)
     }
 
     pub fn account(&self) -> &str {

@@ -35,20 +35,23 @@ impl World {
         if !is_up || !interfaces.iter().any(|interface| interface.in_service) {
             return Err(format!("{name} leads to {id}, which is {}", endpoint.state.as_str()));
         }
-        for subnet_id in &cluster.subnet_ids {
+        let installed = cluster
+            .subnet_ids
+            .iter()
+            .flat_map(|subnet| cluster.node_group_ids.chunks(1).map(move |group| (subnet, group)));
+        let launched = self.instances.live.under(&cluster.id).map(|node| (&node.subnet_id, &node.group_ids[..]));
+        for (subnet_id, group_ids) in installed.chain(launched) {
             let subnet = self.subnets.live.get(subnet_id).ok_or_else(|| format!("the nodes' {subnet_id} is gone"))?;
             let nodes = subnet.cidr(endpoint.ip_address_type == "ipv6");
             let nodes = nodes.ok_or_else(|| format!("the nodes in {subnet_id} lack the address family of {id}"))?;
-            for group_id in &cluster.node_group_ids {
-                self.check_rules(group_id, nodes, endpoint, &interfaces, port)?;
-            }
+            self.check_rules(group_ids, nodes, endpoint, &interfaces, port)?;
         }
         Ok(id.clone())
     }
 
     fn check_rules(
         &self,
-        node_group: &str,
+        node_groups: &[String],
         nodes: IpNet,
         endpoint: &Endpoint,
         interfaces: &[&Interface],
@@ -58,13 +61,14 @@ impl World {
             self.rules.live.under(group).filter(|rule| rule.egress == egress && rule.covers_tcp(port)).collect()
         };
         let admits = |rule: &Rule| match &rule.source {
-            Source::Group(id) => id == node_group,
+            Source::Group(id) => node_groups.contains(id),
             Source::Cidr(cidr) => cidr.contains(&nodes),
         };
+        let node_group = node_groups.join(" or ");
         if !endpoint.group_ids.iter().flat_map(|group| rules(group, false)).any(admits) {
             return Err(format!("no rule of {} admits {node_group} in {nodes} on port {port}", endpoint.id));
         }
-        let outbound = rules(node_group, true);
+        let outbound: Vec<&Rule> = node_groups.iter().flat_map(|group| rules(group, true)).collect();
         let lets_out = |interface: &&Interface| {
             outbound.iter().any(|rule| match &rule.source {
                 Source::Group(id) => endpoint.group_ids.contains(id),
@@ -85,13 +89,16 @@ impl World {
         for _ in 0..LONGEST_CHAIN {
             let zone = self.zone_for(vpc_id, &name);
             let hidden = self.hidden_zones(vpc_id).filter(|(hidden, _)| is_within(&name, hidden));
-            let private = zone.filter(|zone| zone.is_on(vpc_id));
+            let private = zone.filter(|zone| zone.answers_in(vpc_id));
             if let Some((hidden, holder)) = hidden.max_by_key(|(hidden, _)| hidden.len())
                 && private.is_none_or(|zone| zone.name.len() <= hidden.len())
             {
-                let is_wildcard = holder.private_dns_name.as_deref() != Some(hidden);
-                if is_wildcard == (name == hidden) {
+                let owner = if name == hidden { name.clone() } else { format!("*.{hidden}") };
+                if holder.private_names().all(|private| *private != owner) {
                     return Err(format!("{name} does not exist in the private DNS zone of {}", holder.id));
+                }
+                if holder.inbound_resolver_only == Some(true) {
+                    return Err(format!("{name} leads to the gateway endpoint, not to {}", holder.id));
                 }
                 return Ok(Answer { endpoint: holder, interfaces: holder.interfaces.iter().collect() });
             }
@@ -108,10 +115,10 @@ impl World {
 
     /// The VPC's most specific zone, or else the most specific public one.
     fn zone_for(&self, vpc_id: &str, name: &str) -> Option<&Zone> {
-        let visible = self.zones.live.iter().filter(|zone| zone.vpc_ids.is_empty() || zone.is_on(vpc_id));
+        let visible = self.zones.live.iter().filter(|zone| zone.vpc_ids.is_empty() || zone.answers_in(vpc_id));
         visible
             .filter(|zone| is_within(name, &zone.name))
-            .max_by_key(|zone| (zone.vpc_ids.len().min(1), zone.name.len()))
+            .max_by_key(|zone| (zone.vpc_ids.len().min(1), zone.name.len(), zone.is_on(vpc_id)))
     }
 
     /// A wildcard answers only for a name that does not exist, and only from the closest ancestor that does.
@@ -124,6 +131,7 @@ impl World {
     }
 
     fn endpoint_named(&self, name: &str) -> Result<Answer<'_>, String> {
+        let name = name.trim_start_matches("*.");
         let id = name.splitn(3, '-').take(2).collect::<Vec<_>>().join("-");
         let unknown = || format!("{name} does not resolve: it is in no zone of the VPC, and names no live endpoint");
         let endpoint = self.endpoints.live.get(&id).filter(|endpoint| endpoint.exists()).ok_or_else(unknown)?;

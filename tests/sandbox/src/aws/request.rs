@@ -56,11 +56,23 @@ pub(super) fn read_call(iam: &Iam, http: &Parts, body: &[u8]) -> (Call, Result<(
     let authenticated = match identity.map(|identity| &identity.session) {
         _ if call.action == "AssumeRoleWithWebIdentity" => Ok(()),
         None => Err(Error::unknown_key(&call)),
+        _ if signing_region(iam, &call) != call.region => Err(Error::wrong_region(&call)),
         Some(Some(session)) if session.token != header("x-amz-security-token") => Err(Error::unknown_key(&call)),
         Some(Some(session)) if session.expires <= call.at => Err(Error::expired(&call)),
         Some(_) => Ok(()),
     };
     (call, authenticated)
+}
+
+/// An API that serves a whole partition takes signatures for one region only.
+fn signing_region<'a>(iam: &Iam, call: &'a Call) -> &'a str {
+    match (call.service, Place::new("", &call.region).partition()) {
+        ("route53", "aws-us-gov") => "us-gov-west-1",
+        ("route53", "aws-cn") => "cn-northwest-1",
+        ("route53", _) => "us-east-1",
+        ("sts", _) if iam.global_sts_host.as_ref() == Some(&call.host) => "us-east-1",
+        _ => &call.region,
+    }
 }
 
 fn read_action(http: &Parts, body: &[u8]) -> (&'static str, String, BTreeMap<String, String>) {

@@ -126,6 +126,7 @@ impl World {
         let place = Place::new(&call.account, &call.region);
         let request = Request { call, place, params: Params::of(call), fault, page_size: self.settings.page_size };
         let reply = match call.service {
+            _ if fault == Some(&Fault::NoEffect) => Ok(super::xml::xml().text("return", true)),
             "ec2" => ec2::answer(self, &request),
             "sts" => sts::answer(self, &request),
             _ => route53::answer(self, &request),
@@ -147,20 +148,24 @@ impl World {
         if self.settings.rate_limits && !self.limits.admit(call) {
             return Err(Error::throttled(call));
         }
-        let denied = permissions_for(call).into_iter().find(|action| !self.iam.allows(&call.principal, action));
-        denied.map_or(Ok(()), |action| Err(Error::denied(call, &action)))
+        let objection = permissions_for(call).iter().find_map(|action| self.iam.objection(&call.principal, action));
+        objection.map_or(Ok(()), |objection| Err(Error::denied(call, &objection)))
     }
 }
 
 fn permissions_for(call: &Call) -> Vec<String> {
-    match call.action.as_str() {
-        "GetCallerIdentity" | "AssumeRoleWithWebIdentity" => Vec::new(),
-        "CreateHostedZone" | "AssociateVPCWithHostedZone" | "ListHostedZonesByVPC" => {
-            vec![call.iam_action(), "ec2:DescribeVpcs".into()]
-        }
-        _ if call.param("TagSpecification.1.Tag.1.Key").is_some() => vec![call.iam_action(), "ec2:CreateTags".into()],
-        _ => vec![call.iam_action()],
-    }
+    let action = call.action.as_str();
+    let needs = [
+        (call.iam_action(), !matches!(action, "GetCallerIdentity" | "AssumeRoleWithWebIdentity")),
+        (
+            "ec2:DescribeVpcs".into(),
+            matches!(action, "CreateHostedZone" | "AssociateVPCWithHostedZone" | "ListHostedZonesByVPC"),
+        ),
+        ("ec2:CreateTags".into(), call.param("TagSpecification.1.Tag.1.Key").is_some()),
+        ("route53:AssociateVPCWithHostedZone".into(), call.param("PrivateDnsEnabled") == Some("true")),
+        ("vpce:AllowMultiRegion".into(), call.param("ServiceRegion").is_some_and(|region| region != call.region)),
+    ];
+    needs.into_iter().filter_map(|(action, is_needed)| is_needed.then_some(action)).collect()
 }
 
 fn respond(call: &Call, reply: Reply, settings: &Settings) -> Response {

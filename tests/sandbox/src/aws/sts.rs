@@ -2,7 +2,7 @@ use std::time::Instant;
 
 use super::capital_id;
 use super::error::{Error, refuse};
-use super::iam::{Identity, Session};
+use super::iam::{Identity, Session, not_allowed};
 use super::request::{Reply, Request};
 use super::world::World;
 use super::xml::{Xml, timestamp, xml};
@@ -42,7 +42,8 @@ fn assume_role(world: &mut World, request: &Request) -> Reply {
             "Value '{name}' at 'roleSessionName' failed to satisfy constraint: [\\w+=,.@-]{{2,64}}"
         );
     }
-    let account = world.iam.roles.get(role).ok_or_else(|| Error::denied(request.call, &request.call.iam_action()))?;
+    let account =
+        world.iam.roles.get(role).ok_or_else(|| Error::denied(request.call, &not_allowed("sts:AssumeRole")))?;
     let lifetime = world.settings.session_lifetime;
     let token = capital_id("dummy", 64);
     let session = Session { token: token.clone(), expires: Instant::now() + lifetime };

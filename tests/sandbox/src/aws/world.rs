@@ -16,7 +16,7 @@ use super::oracle::Watch;
 use super::route53::RecordSets;
 use super::table::{Lagging, Table};
 use super::throttle::Limits;
-use super::{Endpoint, Group, Record, Rule, Service, Settings, Source, Subnet, Tags, Vpc, Zone};
+use super::{Endpoint, Group, Instance, Record, Rule, Service, Settings, Source, Subnet, Tags, Vpc, Zone};
 
 #[derive(Default)]
 pub(super) struct World {
@@ -25,6 +25,7 @@ pub(super) struct World {
     pub subnets: Table<Subnet>,
     pub groups: Table<Group>,
     pub rules: Table<Rule>,
+    pub instances: Table<Instance>,
     pub services: Table<Service>,
     pub endpoints: Table<Endpoint>,
     pub zones: Table<Zone>,
@@ -65,9 +66,9 @@ impl World {
         self.probes.iter().filter_map(Weak::upgrade).for_each(|probe| probe.sample(self));
     }
 
-    fn tables(&mut self) -> [&mut dyn Lagging; 7] {
-        let Self { vpcs, subnets, groups, rules, services, endpoints, zones, .. } = self;
-        [vpcs, subnets, groups, rules, services, endpoints, zones]
+    fn tables(&mut self) -> [&mut dyn Lagging; 8] {
+        let Self { vpcs, subnets, groups, rules, instances, services, endpoints, zones, .. } = self;
+        [vpcs, subnets, groups, rules, instances, services, endpoints, zones]
     }
 
     pub fn add_vpc(&mut self, vpc: Vpc) -> Vpc {
@@ -117,6 +118,7 @@ impl World {
         }
         let source = Source::Group(id.into());
         if self.endpoints.live.under(vpc_id).any(|endpoint| endpoint.group_ids.iter().any(|group| group == id))
+            || self.instances.live.iter().any(|instance| instance.group_ids.iter().any(|group| group == id))
             || self.rules.live.iter().any(|rule| rule.source == source && rule.group_id != id)
         {
             refuse!("DependencyViolation", "resource {id} has a dependent object");
@@ -143,7 +145,10 @@ impl World {
 
     /// The zones that AWS keeps in a VPC for private DNS, each with the endpoint that holds it.
     pub fn hidden_zones<'a>(&'a self, vpc_id: &str) -> impl Iterator<Item = (&'a str, &'a Endpoint)> + use<'a> {
-        self.endpoints.live.under(vpc_id).filter_map(|endpoint| Some((endpoint.hidden_zone()?, endpoint)))
+        self.endpoints
+            .live
+            .under(vpc_id)
+            .flat_map(|endpoint| endpoint.hidden_zones().into_iter().map(move |zone| (zone, endpoint)))
     }
 
     pub fn vpc_has_zone(&self, vpc_id: &str, name: &str) -> bool {

@@ -46,6 +46,11 @@ impl Aws {
         self.change(|world| world.iam.policy(principal_arn).denied.insert(action.into()));
     }
 
+    /// Denies an action by a service control policy, which no grant overrides.
+    pub fn forbid(&self, principal_arn: &str, action: &str) {
+        self.change(|world| world.iam.policy(principal_arn).forbidden.insert(action.into()));
+    }
+
     fn iam_arn(&self, kind: &str, name: &str) -> String {
         format!("arn:{}:iam::{}:{kind}/{name}", self.place.partition(), self.account())
     }

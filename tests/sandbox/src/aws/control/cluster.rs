@@ -2,7 +2,7 @@
 
 use crate::aws::table::{Row, View};
 use crate::aws::world::World;
-use crate::aws::{Aws, Cluster, EndpointState, Group, Subnet, Zone};
+use crate::aws::{Aws, Cluster, EndpointState, Group, Instance, Subnet, Tags, Zone, ec2_id};
 
 impl Aws {
     /// Installs a cluster: a private and a public subnet in each of three zones, two node groups and a private zone.
@@ -31,10 +31,28 @@ impl Aws {
         }
     }
 
+    /// Launches one of the cluster's nodes.
+    pub fn add_instance(&self, cluster: &Cluster, subnet_id: &str, group_ids: &[&String]) -> Instance {
+        let instance = Instance {
+            id: ec2_id("i"),
+            place: cluster.place.clone(),
+            cluster_id: cluster.id.clone(),
+            subnet_id: subnet_id.into(),
+            group_ids: group_ids.iter().copied().cloned().collect(),
+            tags: Tags::new(),
+        };
+        self.change(|world| world.instances.put(instance))
+    }
+
+    pub fn terminate_instance(&self, id: &str) {
+        self.change(|world| world.instances.remove(id));
+    }
+
     /// One round of the uninstaller: deletes at once all that is tagged as owned by the cluster, zones with whatever
     /// they hold. Fails with what something else still depends on; call it again to retry.
     pub fn destroy_cluster(&self, cluster: &Cluster) -> Result<(), Vec<String>> {
         self.change(|world| {
+            world.instances.remove_under(&cluster.id);
             for id in owned_by(cluster, &world.endpoints.live) {
                 world.move_endpoint(&id, EndpointState::Deleted);
             }

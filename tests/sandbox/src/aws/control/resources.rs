@@ -67,8 +67,9 @@ impl Aws {
     /// Adds a service in this region. The copy returned has its final name.
     pub fn add_service(&self, mut service: Service) -> Service {
         service.place.region = self.region().into();
-        service.name = service.name.replace("{region}", self.region());
-        service.private_name = service.private_name.map(|name| name.replace("{region}", self.region()));
+        for name in service.more_private_names.iter_mut().chain(&mut service.private_name).chain([&mut service.name]) {
+            *name = name.replace("{region}", self.region());
+        }
         self.change(|world| world.services.put(service))
     }
 

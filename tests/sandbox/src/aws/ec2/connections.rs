@@ -9,6 +9,8 @@ use crate::aws::world::World;
 use crate::aws::xml::xml;
 use crate::aws::{Endpoint, Fault};
 
+const MOST_IDS: usize = 25;
+
 pub fn delete(world: &mut World, request: &Request) -> Reply {
     move_each(world, request, Deleting, |world, id| match world.find(&world.endpoints, request, id) {
         Ok(endpoint) => Ok(endpoint.state),
@@ -43,6 +45,9 @@ fn move_each(
     check: impl Fn(&World, &str) -> Result<EndpointState, Error>,
 ) -> Reply {
     request.params.require("VpcEndpointId.1")?;
+    if request.params.list("VpcEndpointId").len() > MOST_IDS {
+        refuse!("InvalidParameter", "The request may name at most {MOST_IDS} VPC endpoints.");
+    }
     let mut unsuccessful = Vec::new();
     for id in request.params.list("VpcEndpointId") {
         let checked = match request.fault {

@@ -8,7 +8,7 @@ use crate::aws::request::{Reply, Request};
 use crate::aws::table::NO_TAGS;
 use crate::aws::world::World;
 use crate::aws::xml::xml;
-use crate::aws::{Endpoint, Group, Interface, Place, Rule, Service, Subnet, Vpc};
+use crate::aws::{Endpoint, Group, Instance, Interface, Place, Rule, Service, Subnet, Vpc};
 
 pub fn vpcs(world: &mut World, request: &Request) -> Reply {
     let fields: &[Field<Vpc>] = &[
@@ -66,6 +66,12 @@ pub fn rules(world: &mut World, request: &Request) -> Reply {
         &[("group-id", |rule| one(&rule.group_id)), ("security-group-rule-id", |rule| one(&rule.id))];
     let page = own(request, &world.rules.seen, "SecurityGroupRuleId", fields)?;
     Ok(page.render("securityGroupRuleSet", |rule| render::rule(rule)))
+}
+
+pub fn instances(world: &mut World, request: &Request) -> Reply {
+    let fields: &[Field<Instance>] = &[("instance-id", |instance| one(&instance.id))];
+    let page = own(request, &world.instances.seen, "InstanceId", fields)?;
+    Ok(page.render("reservationSet", |instance| render::reservation(world, instance)))
 }
 
 pub fn endpoints(world: &mut World, request: &Request) -> Reply {
@@ -134,8 +140,15 @@ pub fn services(world: &mut World, request: &Request) -> Reply {
             && (names.is_empty() || names.contains(&service.name.as_str()))
     });
     let page = page(request, wanted, fields, id_and_tags)?;
-    let details = page
-        .render("serviceDetailSet", |service| render::service(service.stale_description.as_deref().unwrap_or(service)));
+    let details = page.render_each("serviceDetailSet", |service| {
+        let service = service.stale_description.as_deref().unwrap_or(service);
+        service
+            .has_gateway
+            .then(|| render::gateway_service(service))
+            .into_iter()
+            .chain([render::service(service)])
+            .collect()
+    });
     Ok(details.text_items("serviceNameSet", page.items.iter().map(|service| &service.name)))
 }
 

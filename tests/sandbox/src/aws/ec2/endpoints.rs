@@ -14,7 +14,11 @@ use crate::aws::request::{Reply, Request};
 use crate::aws::table::Row;
 use crate::aws::world::World;
 use crate::aws::xml::xml;
-use crate::aws::{Endpoint, Service};
+use crate::aws::{Endpoint, Service, Subnet};
+
+const INBOUND_ONLY: &str = "DnsOptions.PrivateDnsOnlyForInboundResolverEndpoint";
+/// The zones from which no service in another region can be reached.
+const LOCAL_ONLY_ZONES: [&str; 5] = ["use1-az3", "usw1-az2", "apne1-az3", "apne2-az2", "apne2-az4"];
 
 pub fn create(world: &mut World, request: &Request) -> Reply {
     let token = request.params.get("ClientToken");
@@ -68,8 +72,9 @@ fn read_new(world: &World, request: &Request) -> Result<Endpoint, Error> {
     check_attachments(world, request, &endpoint)?;
     check_zones(world, service, &endpoint, &params.list("SubnetId"))?;
     if params.parse("PrivateDnsEnabled")?.unwrap_or(service.aws_owned) {
-        enable_private_dns(world, service, &mut endpoint)?;
+        enable_private_dns(world, params, service, &mut endpoint)?;
     }
+    check_inbound_only(world, service, &endpoint)?;
     Ok(endpoint)
 }
 
@@ -94,10 +99,11 @@ pub fn modify(world: &mut World, request: &Request) -> Reply {
     check_attachments(world, request, &endpoint)?;
     check_zones(world, service, &endpoint, &params.list("AddSubnetId"))?;
     match params.parse("PrivateDnsEnabled")? {
-        Some(true) if !endpoint.private_dns_enabled() => enable_private_dns(world, service, &mut endpoint)?,
+        Some(true) if !endpoint.private_dns_enabled() => enable_private_dns(world, params, service, &mut endpoint)?,
         Some(false) => endpoint.private_dns_name = None,
         _ => {}
     }
+    check_inbound_only(world, service, &endpoint)?;
     if world.put_endpoint(endpoint).state == Pending {
         world.keep_pending(id, world.settings.modifying);
     }
@@ -142,7 +148,10 @@ fn read_options(params: &Params, service: &Service, endpoint: &mut Endpoint) -> 
         }
         endpoint.dns_record_ip_type = records.into();
     }
-    let inbound_only = params.parse("DnsOptions.PrivateDnsOnlyForInboundResolverEndpoint")?;
+    let inbound_only = params.parse(INBOUND_ONLY)?;
+    if inbound_only.is_some() && !service.has_gateway {
+        refuse!("InvalidParameter", "PrivateDnsOnlyForInboundResolverEndpoint needs a service that has a gateway.");
+    }
     endpoint.inbound_resolver_only = inbound_only.or(endpoint.inbound_resolver_only);
     Ok(())
 }
@@ -157,7 +166,38 @@ fn read_policy(text: &str, service: &Service) -> Result<Value, Error> {
     if !service.supports_policy && *statements != everything && *statements != json!([everything]) {
         refuse!("InvalidParameter", "Service {} only supports the full-access endpoint policy.", service.name);
     }
-    Ok(policy)
+    Ok(as_stored(policy, service.place.partition()))
+}
+
+/// IAM keeps an account id as the account's root ARN, and a boolean or a number as a string.
+fn as_stored(value: Value, partition: &str) -> Value {
+    let as_principal = |principal: Value| match principal.as_str() {
+        Some(id) if id.len() == 12 && id.parse::<u64>().is_ok() => format!("arn:{partition}:iam::{id}:root").into(),
+        _ => principal,
+    };
+    let field = |(key, value): (String, Value)| match (key.as_str(), as_stored(value, partition)) {
+        ("AWS", Value::Array(principals)) => (key, principals.into_iter().map(as_principal).collect()),
+        ("AWS", principal) => (key, as_principal(principal)),
+        (_, value) => (key, value),
+    };
+    match value {
+        Value::Object(fields) => fields.into_iter().map(field).collect(),
+        Value::Array(items) => items.into_iter().map(|item| as_stored(item, partition)).collect(),
+        Value::Bool(_) | Value::Number(_) => value.to_string().into(),
+        text => text,
+    }
+}
+
+fn check_inbound_only(world: &World, service: &Service, endpoint: &Endpoint) -> Result<(), Error> {
+    let (vpc, is_on) = (&world.vpcs.live[&endpoint.vpc_id], endpoint.inbound_resolver_only == Some(true));
+    if is_on && endpoint.private_dns_enabled() && !vpc.gateways.contains(&service.name) {
+        refuse!(
+            "InvalidParameter",
+            "To set PrivateDnsOnlyForInboundResolverEndpoint to true, the VPC {} must have a Gateway endpoint for the service.",
+            vpc.id
+        );
+    }
+    Ok(())
 }
 
 fn check_attachments(world: &World, request: &Request, endpoint: &Endpoint) -> Result<(), Error> {
@@ -186,20 +226,36 @@ fn check_attachments(world: &World, request: &Request, endpoint: &Endpoint) -> R
     Ok(())
 }
 
-/// A service in another region is reachable from any zone.
 fn check_zones(world: &World, service: &Service, endpoint: &Endpoint, new_subnets: &[&str]) -> Result<(), Error> {
     let is_local = world.vpcs.live[&endpoint.vpc_id].place.region == service.place.region;
-    if let Some(id) = new_subnets.iter().find(|id| is_local && !service.zones.contains(&world.subnets.live[id].zone)) {
-        let name = &service.name;
-        refuse!(
-            "InvalidParameter",
-            "The VPC endpoint service {name} does not support the availability zone of the subnet: {id}."
-        );
+    let has_remote_access = |subnet: &Subnet| {
+        !LOCAL_ONLY_ZONES.contains(&subnet.zone_id().as_str()) && !service.closed_remote_zones.contains(&subnet.zone)
+    };
+    for subnet in new_subnets.iter().map(|id| &world.subnets.live[id]) {
+        let (name, id) = (&service.name, &subnet.id);
+        if is_local && !service.zones.contains(&subnet.zone) {
+            refuse!(
+                "InvalidParameter",
+                "The VPC endpoint service {name} does not support the availability zone of the subnet: {id}."
+            );
+        }
+        if !is_local && !has_remote_access(subnet) {
+            let all = ('a'..='f').map(|zone| Subnet { zone, ..subnet.clone() });
+            let open: Vec<String> = all.filter(has_remote_access).map(|subnet| subnet.zone_id()).collect();
+            refuse!(
+                "InvalidParameter",
+                "Only the following availability zones are supported for remote access: {}",
+                open.join(", ")
+            );
+        }
+        if subnet.is_full {
+            refuse!("InsufficientFreeAddressesInSubnet", "The subnet {id} does not have enough free addresses.");
+        }
     }
     Ok(())
 }
 
-fn enable_private_dns(world: &World, service: &Service, endpoint: &mut Endpoint) -> Result<(), Error> {
+fn enable_private_dns(world: &World, params: &Params, service: &Service, endpoint: &mut Endpoint) -> Result<(), Error> {
     const CODE: &str = "InvalidParameter";
     let (vpc, provider) = (&world.vpcs.live[&endpoint.vpc_id], &service.name);
     let Some(name) = &service.private_name else {
@@ -228,7 +284,7 @@ fn enable_private_dns(world: &World, service: &Service, endpoint: &mut Endpoint)
              for {vpc_id}"
         );
     }
-    if world.vpc_has_zone(vpc_id, name.trim_start_matches("*.")) {
+    if let Some(name) = service.private_names().find(|name| world.vpc_has_zone(vpc_id, name.trim_start_matches("*."))) {
         refuse!(
             CODE,
             "private-dns-enabled cannot be set because there is already a conflicting DNS domain for {name} in \
@@ -236,5 +292,9 @@ fn enable_private_dns(world: &World, service: &Service, endpoint: &mut Endpoint)
         );
     }
     endpoint.private_dns_name = Some(name.clone());
+    if service.has_gateway {
+        // Whatever an earlier call said.
+        endpoint.inbound_resolver_only = params.parse(INBOUND_ONLY)?.or(Some(true));
+    }
     Ok(())
 }

@@ -20,8 +20,13 @@ pub struct Page<T> {
 
 impl<T> Page<T> {
     pub fn render(&self, set: &str, item: impl Fn(&T) -> Xml) -> Xml {
+        self.render_each(set, |row| vec![item(row)])
+    }
+
+    /// For resources that are listed more than once.
+    pub fn render_each(&self, set: &str, items: impl Fn(&T) -> Vec<Xml>) -> Xml {
         let token = self.next_id.as_ref().map(|id| format!("{TOKEN_PREFIX}{id}"));
-        xml().items(set, self.items.iter().map(item)).maybe("nextToken", token)
+        xml().items(set, self.items.iter().flat_map(items)).maybe("nextToken", token)
     }
 }
 

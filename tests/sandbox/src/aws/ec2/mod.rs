@@ -25,6 +25,7 @@ pub(super) fn answer(world: &mut World, request: &Request) -> Reply {
         "DescribeVpcEndpoints" => describe::endpoints,
         "DescribeVpcEndpointServices" => describe::services,
         "DescribeVpcEndpointConnections" => describe::connections,
+        "DescribeInstances" => describe::instances,
         "DescribeNetworkInterfaces" => describe::interfaces,
         "CreateSecurityGroup" => groups::create,
         "DeleteSecurityGroup" => groups::delete,

@@ -6,7 +6,9 @@ use ipnet::IpNet;
 
 use crate::aws::world::World;
 use crate::aws::xml::{Xml, timestamp, xml};
-use crate::aws::{ENDPOINT_ALIAS_ZONE_ID, Endpoint, Group, Interface, Place, Rule, Service, Source, Subnet, Tags, Vpc};
+use crate::aws::{
+    ENDPOINT_ALIAS_ZONE_ID, Endpoint, Group, Instance, Interface, Place, Rule, Service, Source, Subnet, Tags, Vpc,
+};
 
 const FULL_ACCESS: &str = r#"{
   "Statement": [
@@ -53,9 +55,6 @@ pub fn vpc(vpc: &Vpc) -> Xml {
 }
 
 pub fn subnet(subnet: &Subnet) -> Xml {
-    let zone_number = subnet.zone.to_digit(36).unwrap_or_default().saturating_sub(9);
-    let initials: String = subnet.place.region.split('-').skip(1).filter_map(|word| word.chars().next()).collect();
-    let country = subnet.place.region.split('-').next().unwrap_or_default();
     tag_set(&subnet.tags)
         .text("subnetId", &subnet.id)
         .text("subnetArn", arn(&subnet.place, "subnet", &subnet.id))
@@ -64,11 +63,11 @@ pub fn subnet(subnet: &Subnet) -> Xml {
         .text("vpcId", &subnet.vpc_id)
         .maybe("cidrBlock", subnet.cidr(false))
         .node("", block_associations(&subnet.id, &subnet.cidrs, true))
-        .text("availableIpAddressCount", 251)
+        .text("availableIpAddressCount", if subnet.is_full { 0 } else { 251 })
         .text("availabilityZone", subnet.availability_zone())
-        .text("availabilityZoneId", format!("{country}{initials}-az{zone_number}"))
+        .text("availabilityZoneId", subnet.zone_id())
         .text("defaultForAz", false)
-        .text("mapPublicIpOnLaunch", false)
+        .text("mapPublicIpOnLaunch", subnet.maps_public_ip)
         .text("assignIpv6AddressOnCreation", false)
         .text("ipv6Native", subnet.cidr(false).is_none())
 }
@@ -141,25 +140,53 @@ pub fn rule(rule: &Rule) -> Xml {
         .node("", tag_set(&rule.tags))
 }
 
-pub fn service(service: &Service) -> Xml {
-    let private_name = service.private_name.as_ref();
-    let verification = if service.private_name_verified { "verified" } else { "pendingVerification" };
+pub fn reservation(world: &World, instance: &Instance) -> Xml {
+    let subnet = &world.subnets.live[&instance.subnet_id];
+    let placed = || group_set(world, &instance.group_ids).text("subnetId", &subnet.id).text("vpcId", &subnet.vpc_id);
+    let interface = placed()
+        .text("networkInterfaceId", instance.id.replacen('i', "eni", 1))
+        .text("status", "in-use")
+        .node("attachment", xml().text("deviceIndex", 0).text("status", "attached"));
+    let described = placed()
+        .text("instanceId", &instance.id)
+        .node("instanceState", xml().text("code", 16).text("name", "running"))
+        .node("placement", xml().text("availabilityZone", subnet.availability_zone()))
+        .items("networkInterfaceSet", [interface]);
+    xml()
+        .text("reservationId", instance.id.replacen('i', "r", 1))
+        .text("ownerId", &instance.place.account)
+        .items("groupSet", [])
+        .items("instancesSet", [described])
+}
+
+/// What both descriptions of a service have.
+fn service_summary(service: &Service, kind: &str) -> Xml {
     xml()
         .text("serviceName", &service.name)
         .text("serviceId", &service.id)
         .text("serviceRegion", &service.place.region)
         .text("owner", &service.place.account)
-        .items("serviceType", [xml().text("serviceType", "Interface")])
+        .items("serviceType", [xml().text("serviceType", kind)])
         .text_items("availabilityZoneSet", service.zones.iter().map(|zone| format!("{}{zone}", service.place.region)))
-        .text_items("baseEndpointDnsNameSet", [service.base_dns_name()])
-        .maybe("privateDnsName", private_name)
-        .items("privateDnsNameSet", private_name.map(|name| xml().text("privateDnsName", name)))
-        .maybe("privateDnsNameVerificationState", private_name.map(|_| verification))
         .text("vpcEndpointPolicySupported", service.supports_policy)
         .text("acceptanceRequired", service.acceptance_required)
         .text("managesVpcEndpoints", false)
-        .text_items("supportedIpAddressTypeSet", ["ipv4"].into_iter().chain(service.supports_ipv6.then_some("ipv6")))
         .items("tagSet", [])
+}
+
+pub fn gateway_service(service: &Service) -> Xml {
+    service_summary(service, "Gateway").text_items("baseEndpointDnsNameSet", &service.private_name)
+}
+
+pub fn service(service: &Service) -> Xml {
+    let private_name = service.private_name.as_ref();
+    let verification = if service.private_name_verified { "verified" } else { "pendingVerification" };
+    service_summary(service, "Interface")
+        .text_items("baseEndpointDnsNameSet", [service.base_dns_name()])
+        .maybe("privateDnsName", private_name)
+        .items("privateDnsNameSet", service.private_names().map(|name| xml().text("privateDnsName", name)))
+        .maybe("privateDnsNameVerificationState", private_name.map(|_| verification))
+        .text_items("supportedIpAddressTypeSet", ["ipv4"].into_iter().chain(service.supports_ipv6.then_some("ipv6")))
 }
 
 /// What an endpoint's owner and its service's owner both see.
@@ -173,21 +200,23 @@ fn endpoint_summary(endpoint: &Endpoint) -> Xml {
 fn dns_entries(endpoint: &Endpoint, regional_first: bool) -> Vec<Xml> {
     let mut names = endpoint.zonal_names();
     names.insert(if regional_first { 0 } else { names.len() }, endpoint.regional_name.clone());
-    names.iter().map(|name| dns_entry(name, ENDPOINT_ALIAS_ZONE_ID)).collect()
+    let start = if endpoint.has_wildcard_names { "*." } else { "" };
+    names.iter().map(|name| dns_entry(&format!("{start}{name}"), ENDPOINT_ALIAS_ZONE_ID)).collect()
 }
 
 fn dns_entry(name: &str, zone_id: &str) -> Xml {
     xml().text("dnsName", name).text("hostedZoneId", zone_id)
 }
 
-fn group_set(world: &World, endpoint: &Endpoint) -> Xml {
+fn group_set(world: &World, group_ids: &[String]) -> Xml {
     let name = |id: &str| world.groups.live.get(id).map(|group| &group.name);
-    xml().items("groupSet", endpoint.group_ids.iter().map(|id| xml().text("groupId", id).maybe("groupName", name(id))))
+    xml().items("groupSet", group_ids.iter().map(|id| xml().text("groupId", id).maybe("groupName", name(id))))
 }
 
 pub fn endpoint(world: &World, endpoint: &Endpoint) -> Xml {
-    let mut entries = dns_entries(endpoint, world.settings.regional_name_first);
-    entries.extend(endpoint.private_dns_name.as_ref().map(|name| dns_entry(name, &endpoint.hidden_zone_id)));
+    let is_nameless = world.services.live.get(&endpoint.service_id).is_some_and(|service| service.gives_no_names);
+    let mut entries = if is_nameless { Vec::new() } else { dns_entries(endpoint, world.settings.regional_name_first) };
+    entries.extend(endpoint.private_names().map(|name| dns_entry(name, &endpoint.hidden_zone_id)));
     let dns_options = xml()
         .text("dnsRecordIpType", &endpoint.dns_record_ip_type)
         .maybe("privateDnsOnlyForInboundResolverEndpoint", endpoint.inbound_resolver_only);
@@ -201,10 +230,10 @@ pub fn endpoint(world: &World, endpoint: &Endpoint) -> Xml {
         .text("policyDocument", endpoint.policy.as_ref().map_or(FULL_ACCESS.into(), |policy| format!("{policy:#}")))
         .items("routeTableIdSet", [])
         .text_items("subnetIdSet", &endpoint.subnet_ids)
-        .node("", group_set(world, endpoint))
+        .node("", group_set(world, &endpoint.group_ids))
         .node("dnsOptions", dns_options)
         .text("privateDnsEnabled", endpoint.private_dns_enabled())
-        .text("requesterManaged", false)
+        .text("requesterManaged", endpoint.requester_managed)
         .text_items("networkInterfaceIdSet", endpoint.interfaces.iter().map(|interface| &interface.id))
         .items("dnsEntrySet", entries)
         .node("", tag_set(&endpoint.tags))
@@ -228,7 +257,7 @@ pub fn interface_description(endpoint: &Endpoint) -> String {
 pub fn interface(world: &World, interface: &Interface, endpoint: &Endpoint) -> Xml {
     let address = |ipv6: bool| interface.addresses.iter().find(|address| address.is_ipv6() == ipv6);
     let primary = address(false).map(|address| xml().text("privateIpAddress", address).text("primary", true));
-    group_set(world, endpoint)
+    group_set(world, &endpoint.group_ids)
         .text("networkInterfaceId", &interface.id)
         .text("subnetId", &interface.subnet_id)
         .text("vpcId", &endpoint.vpc_id)

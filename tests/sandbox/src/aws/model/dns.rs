@@ -16,6 +16,8 @@ pub struct Zone {
     pub vpc_ids: Vec<String>,
     /// Other accounts' VPCs that may associate themselves.
     pub authorized_vpc_ids: Vec<String>,
+    /// VPCs that resolve it through a Route 53 Profile, which no Route53 call shows.
+    pub profile_vpc_ids: Vec<String>,
     pub tags: Tags,
 }
 
@@ -36,6 +38,10 @@ impl Zone {
 
     pub fn with_comment(self, comment: &str) -> Self {
         Self { comment: Some(comment.into()), ..self }
+    }
+
+    pub fn answers_in(&self, vpc_id: &str) -> bool {
+        self.is_on(vpc_id) || self.profile_vpc_ids.iter().any(|id| id == vpc_id)
     }
 
     pub fn is_on(&self, vpc_id: &str) -> bool {

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use super::{Place, Tags, capital_id, ec2_id, owned};
@@ -13,13 +14,21 @@ pub struct Service {
     pub aws_owned: bool,
     pub acceptance_required: bool,
     pub private_name: Option<String>,
+    /// The private names besides the main one.
+    pub more_private_names: Vec<String>,
     pub private_name_verified: bool,
+    /// It is also offered as a gateway, as S3 is.
+    pub has_gateway: bool,
+    /// Its endpoints list no DNS name of their own, as with App Runner.
+    pub gives_no_names: bool,
     /// The letters of its availability zones.
     pub zones: Vec<char>,
     pub supports_policy: bool,
     pub supports_ipv6: bool,
     /// Other regions from which it can be reached.
     pub remote_regions: Vec<String>,
+    /// The letters of the zones in those regions from which it cannot.
+    pub closed_remote_zones: Vec<char>,
     /// Accounts to which it looks as if it did not exist.
     pub forbidden_accounts: Vec<String>,
     /// What DescribeVpcEndpointServices says in place of the truth.
@@ -42,7 +51,11 @@ impl Service {
             aws_owned: false,
             acceptance_required: false,
             private_name: None,
+            more_private_names: Vec::new(),
             private_name_verified: true,
+            has_gateway: false,
+            gives_no_names: false,
+            closed_remote_zones: Vec::new(),
             zones: vec!['a', 'b', 'c'],
             supports_policy: false,
             supports_ipv6: false,
@@ -61,6 +74,17 @@ impl Service {
             supports_policy: true,
             ..Self::default().owned_by("amazon")
         }
+    }
+
+    /// S3: it has a gateway too, several private names, and endpoints whose own names are wildcards.
+    pub fn s3() -> Self {
+        let more =
+            ["*.s3", "*.s3-accesspoint", "*.s3-control"].map(|start| format!("{start}.{{region}}.amazonaws.com"));
+        Self { more_private_names: more.into(), has_gateway: true, ..Self::aws("s3") }
+    }
+
+    pub fn private_names(&self) -> impl Iterator<Item = &String> {
+        self.more_private_names.iter().chain(&self.private_name)
     }
 
     pub fn owned_by(self, account: &str) -> Self {
@@ -145,6 +169,12 @@ pub struct Endpoint {
     pub group_ids: Vec<String>,
     /// The name that it holds in its VPC, if private DNS is on.
     pub private_dns_name: Option<String>,
+    /// The names that it then holds too.
+    pub more_private_names: Vec<String>,
+    /// Its own names are listed with `*.` in front, and any label there resolves too.
+    pub has_wildcard_names: bool,
+    /// Another AWS service made it.
+    pub requester_managed: bool,
     /// `None` is full access.
     pub policy: Option<serde_json::Value>,
     pub ip_address_type: String,
@@ -166,6 +196,8 @@ impl Endpoint {
             regional_name: format!("{id}-{}.{}", capital_id("", 8).to_lowercase(), service.base_dns_name()),
             id,
             vpc_id: vpc_id.into(),
+            more_private_names: service.more_private_names.clone(),
+            has_wildcard_names: service.has_gateway,
             service_id: service.id.clone(),
             service_name: service.name.clone(),
             service_region: service.place.region.clone(),
@@ -202,9 +234,13 @@ impl Endpoint {
         self.interfaces.iter().map(name).collect()
     }
 
-    /// The name of the zone that AWS keeps for its private DNS name.
-    pub(in crate::aws) fn hidden_zone(&self) -> Option<&str> {
-        self.private_dns_name.as_deref().map(|name| name.trim_start_matches("*."))
+    pub(in crate::aws) fn private_names(&self) -> impl Iterator<Item = &String> {
+        self.more_private_names.iter().filter(|_| self.private_dns_enabled()).chain(&self.private_dns_name)
+    }
+
+    /// The names of the zones that AWS keeps for its private DNS names.
+    pub(in crate::aws) fn hidden_zones(&self) -> BTreeSet<&str> {
+        self.private_names().map(|name| name.trim_start_matches("*.")).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 pub use dns::{Alias, ENDPOINT_ALIAS_ZONE_ID, Record, Zone};
 pub(super) use dns::{canonical_name, is_within};
 pub use endpoint::{Endpoint, EndpointState, Interface, Service};
-pub use network::{Cluster, Group, Rule, Source, Subnet, Vpc};
+pub use network::{Cluster, Group, Instance, Rule, Source, Subnet, Vpc};
 
 pub type Tags = BTreeMap<String, String>;
 
@@ -26,7 +26,11 @@ impl Place {
     }
 
     pub(super) fn partition(&self) -> &'static str {
-        if self.region.starts_with("us-gov-") { "aws-us-gov" } else { "aws" }
+        match &self.region {
+            region if region.starts_with("us-gov-") => "aws-us-gov",
+            region if region.starts_with("cn-") => "aws-cn",
+            _ => "aws",
+        }
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Vpc {
     pub dns_hostnames: bool,
     pub endpoint_quota: usize,
     pub default_group_id: String,
+    /// The names of the services that it has a gateway endpoint to.
+    pub gateways: Vec<String>,
     pub tags: Tags,
 }
 
@@ -32,6 +34,7 @@ impl Vpc {
             dns_hostnames: true,
             endpoint_quota: 50,
             default_group_id: ec2_id("sg"),
+            gateways: Vec::new(),
             tags: Tags::new(),
         }
     }
@@ -56,6 +59,9 @@ pub struct Subnet {
     pub zone: char,
     /// Left empty, a free block of each of the VPC's address families is chosen.
     pub cidrs: Vec<IpNet>,
+    /// It has no free address.
+    pub is_full: bool,
+    pub maps_public_ip: bool,
     pub tags: Tags,
 }
 
@@ -71,6 +77,14 @@ impl Subnet {
 
     pub fn availability_zone(&self) -> String {
         format!("{}{}", self.place.region, self.zone)
+    }
+
+    /// As in `use1-az3`.
+    pub fn zone_id(&self) -> String {
+        let mut words = self.place.region.split('-');
+        let country = words.next().unwrap_or_default();
+        let initials: String = words.filter_map(|word| word.chars().next()).collect();
+        format!("{country}{initials}-az{}", self.zone.to_digit(36).unwrap_or_default().saturating_sub(9))
     }
 
     pub(in crate::aws) fn cidr(&self, ipv6: bool) -> Option<IpNet> {
@@ -170,8 +184,19 @@ impl Rule {
     }
 }
 
-/// What an OpenShift installer leaves in a VPC.
+/// A cluster's node, with one network interface.
 #[derive(Clone, Debug, PartialEq)]
+pub struct Instance {
+    pub id: String,
+    pub place: Place,
+    pub cluster_id: String,
+    pub subnet_id: String,
+    pub group_ids: Vec<String>,
+    pub tags: Tags,
+}
+
+/// What an OpenShift installer leaves in a VPC.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cluster {
     /// The infrastructure name.
     pub id: String,
@@ -180,7 +205,7 @@ pub struct Cluster {
     /// Where the nodes are: zones a, b and c, tagged for internal load balancers.
     pub subnet_ids: Vec<String>,
     pub public_subnet_ids: Vec<String>,
-    /// `<id>-master-sg` and `<id>-worker-sg`. Each node is in one of them.
+    /// `<id>-master-sg` and `<id>-worker-sg`. Each node is in one of them, unless it was added as an [`Instance`].
     pub node_group_ids: Vec<String>,
     /// `<id>.example.com`, the name of its private zone.
     pub base_domain: String,

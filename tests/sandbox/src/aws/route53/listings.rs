@@ -56,8 +56,9 @@ pub fn zones_by_vpc(world: &mut World, request: &Request) -> Reply {
     let visible = world.zones.seen.iter().filter(|zone| zone.is_on(vpc_id));
     let visible =
         visible.map(|zone| (zone.id.as_str(), zone.name.as_str(), "OwningAccount", zone.place.account.as_str()));
-    let hidden = world.endpoints.seen.under(vpc_id).filter_map(|endpoint| {
-        Some((endpoint.hidden_zone_id.as_str(), endpoint.hidden_zone()?, "OwningService", "vpce.amazonaws.com"))
+    let hidden = world.endpoints.seen.under(vpc_id).flat_map(|endpoint| {
+        let listed = |name| (endpoint.hidden_zone_id.as_str(), name, "OwningService", "vpce.amazonaws.com");
+        endpoint.hidden_zones().into_iter().map(listed)
     });
     let start = request.params.get("nexttoken").unwrap_or_default();
     let mut all: Vec<_> = visible.chain(hidden).filter(|(id, ..)| *id >= start).collect();

@@ -41,6 +41,9 @@ pub fn change(world: &mut World, request: &Request) -> Reply {
         if key.chars().count() > 128 || value.chars().count() > 256 || key.starts_with("aws:") {
             refuse!("InvalidInput", "The tag '{key}' is too long or has a reserved prefix");
         }
+        if !key.chars().chain(value.chars()).all(|c| c.is_alphanumeric() || " _.:/=+-@".contains(c)) {
+            refuse!("InvalidInput", "The tag '{key}' has an invalid character");
+        }
         zone.tags.insert(key.into(), value.into());
     }
     if zone.tags.len() > 50 {

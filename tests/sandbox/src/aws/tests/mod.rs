@@ -41,9 +41,11 @@ impl Scene {
     fn send_as(&self, key: &str, token: &str, method_and_path: &str, body: &str) -> Response {
         let host = self.aws.url().trim_start_matches("http://");
         let mut stream = TcpStream::connect(host).unwrap();
+        let scope =
+            if method_and_path.contains("/2013-04-01/") { "us-gov-west-1/route53" } else { &format!("{REGION}/ec2") };
         let request = format!(
             "{method_and_path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\nContent-Length: {}\r\n\
-             Authorization: AWS4-HMAC-SHA256 Credential={key}/20250101/{REGION}/ec2/aws4_request\r\n\
+             Authorization: AWS4-HMAC-SHA256 Credential={key}/20250101/{scope}/aws4_request\r\n\
              X-Amz-Security-Token: {token}\r\n\r\n{body}",
             body.len()
         );
