@@ -17,5 +17,5 @@ data:
 
     # On OpenShift these three are discovered. Elsewhere, set them.
     # clusterId: my-cluster
-    # region: us-gov-west-1
+    # region: us-gov-east-1
     # nodeSecurityGroupIds: [sg-0123456789abcdef0]

@@ -3,8 +3,8 @@ apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: archive, namespace: openshift-aws-vpce-operator}
 spec:
-  serviceName: com.amazonaws.vpce.us-gov-east-1.vpce-svc-33333333333333333
+  serviceName: com.amazonaws.vpce.us-gov-west-1.vpce-svc-33333333333333333
   securityGroup:
     ingressRules: [{fromPort: 443, toPort: 443, protocol: tcp}]
   vpc: {autoDiscoverSubnets: true}
-  serviceRegion: us-gov-east-1
+  serviceRegion: us-gov-west-1

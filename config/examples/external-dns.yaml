@@ -4,7 +4,7 @@ apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: search, namespace: openshift-aws-vpce-operator}
 spec:
-  serviceName: com.amazonaws.vpce.us-gov-west-1.vpce-svc-22222222222222222
+  serviceName: com.amazonaws.vpce.us-gov-east-1.vpce-svc-22222222222222222
   securityGroup:
     ingressRules: [{fromPort: 443, toPort: 443, protocol: tcp}]
   vpc: {autoDiscoverSubnets: true}
@@ -15,7 +15,7 @@ spec:
         - name: main
           hostnames: [search.corp.example.com]
           ttl: 60
-        # A CNAME for each availability zone, such as us-gov-west-1a.search.corp.example.com.
+        # A CNAME for each availability zone, such as us-gov-east-1a.search.corp.example.com.
         - name: near
           hostnames: [search.corp.example.com]
           addressSource: zonal

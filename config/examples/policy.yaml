@@ -3,7 +3,7 @@ apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: secrets, namespace: openshift-aws-vpce-operator}
 spec:
-  serviceName: com.amazonaws.us-gov-west-1.secretsmanager
+  serviceName: com.amazonaws.us-gov-east-1.secretsmanager
   securityGroup:
     ingressRules: [{fromPort: 443, toPort: 443, protocol: tcp}]
   vpc: {autoDiscoverSubnets: true}

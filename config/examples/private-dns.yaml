@@ -4,7 +4,7 @@ kind: VpcEndpoint
 metadata: {name: goalert, namespace: openshift-aws-vpce-operator}
 spec:
   enablePrivateDns: true
-  serviceName: com.amazonaws.vpce.us-gov-west-1.vpce-svc-00000000000000000
+  serviceName: com.amazonaws.vpce.us-gov-east-1.vpce-svc-00000000000000000
   securityGroup:
     ingressRules: [{fromPort: 443, toPort: 443, protocol: tcp}]
   vpc: {autoDiscoverSubnets: true}

@@ -3,7 +3,7 @@ apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: splunk, namespace: openshift-aws-vpce-operator}
 spec:
-  serviceName: com.amazonaws.vpce.us-gov-west-1.vpce-svc-11111111111111111
+  serviceName: com.amazonaws.vpce.us-gov-east-1.vpce-svc-11111111111111111
   securityGroup:
     ingressRules: [{fromPort: 9997, toPort: 9997, protocol: tcp}]
   vpc: {autoDiscoverSubnets: true}

@@ -4,7 +4,7 @@ apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: reports, namespace: openshift-aws-vpce-operator}
 spec:
-  serviceName: com.amazonaws.vpce.us-gov-west-1.vpce-svc-22222222222222222
+  serviceName: com.amazonaws.vpce.us-gov-east-1.vpce-svc-22222222222222222
   securityGroup:
     ingressRules: [{fromPort: 443, toPort: 443, protocol: tcp}]
   vpc: {autoDiscoverSubnets: true}

@@ -48,6 +48,10 @@ resources:
   limits:
     memory: 256Mi
 
+trustedCA:
+  # A ConfigMap of PEM certificates to trust for AWS's APIs besides the image's, such as a proxy's own CA.
+  configMap: ""
+
 # Further variables, such as AWS_USE_FIPS_ENDPOINT or HTTPS_PROXY.
 env: []
 podAnnotations: {}

@@ -172,6 +172,10 @@ pub struct SecurityGroup {
     /// that both allow. Defaults to true.
     #[serde(skip_serializing_if = "is_unset")]
     pub admit_peers: Option<bool>,
+    /// The endpoint is for clients other than this cluster's nodes. Without this, rules that admit no node keep the
+    /// object from being Ready, and private DNS from being turned on.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub external_clients_only: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -204,7 +208,8 @@ fn saturating<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i32, D::Erro
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Vpc {
-    /// Use the cluster's private subnets, one in each zone that the service supports.
+    /// Use the cluster's private subnets, one in each zone that the service supports. They are found from their tags
+    /// and from where the nodes are.
     #[serde(skip_serializing_if = "is_unset")]
     pub auto_discover_subnets: bool,
     /// The subnets to use, at most one in each zone, when `autoDiscoverSubnets` is false.
@@ -238,8 +243,8 @@ pub struct DnsOptions {
     /// The address records that AWS publishes. It must suit `ipAddressType`.
     #[serde(skip_serializing_if = "is_unset")]
     pub dns_record_ip_type: Option<DnsRecordIpType>,
-    /// Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint. Only services that
-    /// also have gateway endpoints support it.
+    /// Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint; pods then use the
+    /// VPC's gateway endpoint. Only S3 supports it. Defaults to false.
     #[serde(skip_serializing_if = "is_unset")]
     pub private_dns_only_for_inbound_resolver_endpoint: Option<bool>,
 }

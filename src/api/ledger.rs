@@ -13,6 +13,12 @@ use super::unset::is_unset;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Ledger {
+    /// The version of the format of these notes. Absent in version 1.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub format: i32,
+    /// Present from the upgrade of an object that had an endpoint until its spec is next edited.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub upgrade: Option<Upgrade>,
     /// The object that these notes were made for. A restored copy has another.
     #[serde(skip_serializing_if = "is_unset")]
     pub object_uid: String,
@@ -64,12 +70,25 @@ pub struct Ledger {
     /// Groups that were attached for `securityGroup.additionalIds`.
     #[serde(skip_serializing_if = "is_unset")]
     pub additional_group_ids: Vec<String>,
+    /// Groups that were found on the nodes' instances. They stay admitted while the instances cannot be read.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub node_group_ids: Vec<String>,
     /// Endpoint options that the spec set, and that return to their defaults when it drops them.
     #[serde(skip_serializing_if = "is_unset")]
     pub options: Vec<String>,
     /// Present while differences that came with the resources wait for the next spec edit.
     #[serde(skip_serializing_if = "is_unset")]
     pub inherited: Option<Box<Inheritance>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Upgrade {
+    /// The generation of the spec at the upgrade.
+    pub generation: i64,
+    /// Whether the object was Ready then.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub was_ready: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -115,10 +115,9 @@ pub(super) async fn fetch(session: &Session) -> Result<(Credentials, Duration), 
             Credentials::new(&keys.access_key_id, &keys.secret_access_key, keys.session_token.clone(), None, "Secret")
         }
         (Identity::Role { arn, .. }, Some(parent)) => {
-            let call = parent.unmetered(ASSUME_ROLE).await?;
-            let reply =
-                call.send(call.sts().assume_role().role_arn(arn).role_session_name(OPERATOR_NAME).send()).await?;
-            temporary(ASSUME_ROLE, reply.credentials)?
+            let request =
+                |sts: aws_sdk_sts::Client| sts.assume_role().role_arn(arn).role_session_name(OPERATOR_NAME).send();
+            temporary(ASSUME_ROLE, parent.ask_sts(ASSUME_ROLE, request).await?.credentials)?
         }
         _ => from_default_chain(session).await?,
     };
@@ -142,7 +141,7 @@ async fn from_default_chain(session: &Session) -> Result<Credentials, Failure> {
         let name = variable("AWS_ROLE_SESSION_NAME").unwrap_or_else(|| OPERATOR_NAME.to_owned());
         let call = session.unsigned(ASSUME_WITH_TOKEN);
         let request = call
-            .sts()
+            .sts(false)
             .assume_role_with_web_identity()
             .role_arn(arn)
             .role_session_name(name)

@@ -3,8 +3,9 @@
 use aws_sdk_ec2::error::{ProvideErrorMetadata, SdkError};
 use aws_smithy_xml::decode::{Document, try_data};
 
+use super::denial;
 use crate::api::conditions::shortened;
-use crate::model::{Class, Failure, Refusal};
+use crate::model::{Class, Detail, Failure, Refusal};
 
 const MAX_MESSAGE_BYTES: usize = 500;
 pub(super) const INVALID_BATCH: &str = "InvalidChangeBatch";
@@ -53,7 +54,22 @@ pub(super) fn classify(action: &'static str, code: &str, message: &str, status: 
     // These messages can quote keys and tokens, or differ on every call.
     let is_quotable = !matches!(class, Class::Denied | Class::Credentials) && !message.is_empty();
     let text = if is_quotable { format!("{code}: {message}") } else { code.to_owned() };
-    Failure::new(class, action, shortened(&text.replace(char::is_control, " "), MAX_MESSAGE_BYTES))
+    let failure = Failure::new(class, action, shortened(&text.replace(char::is_control, " "), MAX_MESSAGE_BYTES));
+    Failure { detail: detail(class, code, message).map(Box::new), ..failure }
+}
+
+fn detail(class: Class, code: &str, message: &str) -> Option<Detail> {
+    let ids = |text: &str, is_wanted: fn(&str) -> bool| {
+        let words = text.split(|symbol: char| !symbol.is_ascii_alphanumeric() && symbol != '-');
+        Some(words.filter(|word| is_wanted(word)).map(String::from).collect::<Vec<_>>()).filter(|ids| !ids.is_empty())
+    };
+    match (class, message.split_once("supported for remote access")) {
+        (Class::Denied, _) => Some(Detail::Denial(denial::parse(message))),
+        (Class::Credentials, _) => (code == "SignatureDoesNotMatch").then_some(Detail::Signature),
+        (Class::Invalid, Some((_, zones))) => ids(zones, |word| word.contains("-az")).map(Detail::OpenZones),
+        (Class::Invalid, None) => ids(message, |word| word.starts_with("subnet-")).map(Detail::Subnets),
+        _ => None,
+    }
 }
 
 fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
@@ -94,6 +110,7 @@ fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
         _ if code.ends_with("NotFound") => Class::Gone,
         _ if code.ends_with("Exceeded") || code.starts_with("TooMany") => Class::Quota,
         _ if status.is_some_and(|status| status >= 500) => Class::Unavailable,
+        _ if message.contains(denial::SIGN) => Class::Denied,
         _ => refusal(message).map_or(Class::Invalid, Class::PrivateDns),
     }
 }

@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 
 use super::limiter::Lane;
 use crate::clock::{self, plus};
-use crate::model::{Answer, Class, Effect, Failure, Pace, Query, Snapshot, Unread};
+use crate::model::{Answer, Class, Effect, Failure, Pace, Query, Sighting, Snapshot, Unread};
 
 const FAST: Duration = Duration::from_secs(3);
 const WATCHFUL: Duration = Duration::from_secs(10);
@@ -48,7 +48,7 @@ pub(super) enum Next {
 struct State {
     snapshot: Option<Snapshot>,
     /// With the time until which each may be missing from AWS's answer.
-    effects: Vec<(Timestamp, Effect)>,
+    effects: Vec<(Timestamp, Effect, Sighting)>,
     /// One of our writes has changed the answer since subscribers were last woken.
     was_written: bool,
     distrusted_before: Option<Timestamp>,
@@ -114,14 +114,14 @@ impl Feed {
         }
     }
 
-    pub fn record(&self, effect: &Effect) {
+    pub fn record(&self, effect: &Effect, sighting: Sighting) {
         let mut state = self.state.lock();
         let now = clock::now();
         match &mut state.snapshot {
             Some(snapshot) => drop(effect.apply(&self.query, &mut snapshot.answer)),
             None => state.snapshot = effect.first_answer(&self.query).map(|answer| Snapshot { answer, as_of: now }),
         }
-        state.effects.push((plus(now, self.read_lag()), effect.clone()));
+        state.effects.push((plus(now, self.read_lag()), effect.clone(), sighting));
         (state.was_written, state.touched) = (true, now);
     }
 
@@ -162,7 +162,7 @@ impl Feed {
             let end = plus(state.touched, LINGER);
             return if now < end { Next::WaitUntil(end) } else { Next::Retire };
         };
-        let due = state.due(pace, sync_period, stretch);
+        let due = state.due(&self.query, pace, sync_period, stretch);
         if now < due { Next::WaitUntil(due.min(plus(now, LONGEST_SLEEP))) } else { Next::Load(state.urgency()) }
     }
 
@@ -194,6 +194,10 @@ impl Feed {
     }
 }
 
+pub(super) fn is_expected(query: &Query, failure: &Failure) -> bool {
+    query.is_optional() && matches!(failure.class, Class::Denied | Class::Invalid)
+}
+
 /// Whether another identity might fare better.
 pub(super) fn is_refusal(failure: &Failure) -> bool {
     matches!(failure.class, Class::Denied | Class::Credentials)
@@ -214,7 +218,7 @@ impl State {
         self.demand.map_or(by_pace, |(_, lane)| lane.min(by_pace))
     }
 
-    fn due(&self, pace: Pace, sync_period: Duration, stretch: Duration) -> Timestamp {
+    fn due(&self, query: &Query, pace: Pace, sync_period: Duration, stretch: Duration) -> Timestamp {
         let period = match pace {
             Pace::Fast => FAST.min(sync_period),
             Pace::Watchful => WATCHFUL.min(sync_period),
@@ -226,6 +230,7 @@ impl State {
             return self.snapshot.as_ref().map_or(Timestamp::MIN, |seeded| plus(seeded.as_of, period).min(demanded));
         };
         let scheduled = match &last.failure {
+            Some((failure, _)) if is_expected(query, failure) => plus(last.started, period),
             Some((_, count)) => plus(last.ended, Duration::from_secs(1 << (count - 1).min(5)).min(LONGEST_BACKOFF)),
             None if last.wants_second_look => plus(last.ended, SECOND_LOOK),
             None => plus(last.started, period),
@@ -235,8 +240,18 @@ impl State {
 
     /// Says whether subscribers have something new to see.
     fn accept(&mut self, query: &Query, mut answer: Answer, attempt: &mut Attempt) -> bool {
+        // An effect whose time is up is laid over a copy, only to learn whether AWS shows it.
+        let mut copy = None;
         // In order, so that an effect that a later one undid is itself undone.
-        self.effects.retain(|(until, effect)| attempt.started < *until && effect.apply(query, &mut answer));
+        self.effects.retain(|(until, effect, sighting)| {
+            let is_current = attempt.started < *until;
+            let target = if is_current { &mut answer } else { copy.get_or_insert_with(|| answer.clone()) };
+            let is_lacking = effect.apply(query, target);
+            if !is_lacking {
+                sighting.confirm();
+            }
+            is_current && is_lacking
+        });
         let earlier = self.snapshot.take().map(|snapshot| snapshot.answer);
         attempt.wants_second_look = earlier.as_ref().is_some_and(|earlier| answer.follow(earlier, attempt.ended));
         let changed = earlier.as_ref() != Some(&answer);

@@ -3,12 +3,14 @@
 mod batch;
 mod clients;
 mod credentials;
+mod denial;
 mod errors;
 mod feed;
 mod limiter;
 mod read;
 mod scope;
 mod session;
+mod signing;
 mod view;
 mod write;
 
@@ -31,7 +33,7 @@ use self::limiter::Limiter;
 use self::scope::Scope;
 use self::session::Session;
 use crate::config::Config;
-use crate::model::{Answer, Class, Effect, Endpoints, Failure, Groups, Pace, Query};
+use crate::model::{Answer, Class, Effect, Endpoints, Failure, Groups, Pace, Query, Sighting};
 use crate::operator::Metrics;
 
 /// What the AWS layer needs to know of the process around it. Asked anew for each call, so changes apply at once.
@@ -42,6 +44,9 @@ pub trait Surroundings: Send + Sync {
 
     fn may_write(&self) -> bool;
 }
+
+/// The most endpoints that one call may delete or accept.
+pub(crate) const ENDPOINTS_PER_CALL: usize = 25;
 
 /// Every way into AWS. Dropping it stops the shared reads.
 pub struct Aws {
@@ -130,7 +135,14 @@ impl Account {
 
     /// Lays a write over the shared reads until they show it.
     pub fn record(&self, effect: &Effect) {
-        effect.queries().into_iter().for_each(|query| self.scope.feed(query).record(effect));
+        self.record_and_follow(effect);
+    }
+
+    /// As [`Self::record`]. The result tells when they do.
+    pub(crate) fn record_and_follow(&self, effect: &Effect) -> Sighting {
+        let sighting = Sighting::default();
+        effect.queries().into_iter().for_each(|query| self.scope.feed(query).record(effect, sighting.clone()));
+        sighting
     }
 
     /// Nothing is planned on this read until it has been repeated.

@@ -1,13 +1,14 @@
 //! The shared reads of one account and region, and the tasks that repeat them.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::feed::{Feed, Next, is_refusal};
+use super::feed::{Feed, Next, is_expected, is_refusal};
 use super::limiter::Lane;
 use super::read::Memo;
 use super::session::Session;
@@ -86,6 +87,9 @@ impl Scope {
         };
         match &result {
             Ok(_) => self.shared.metrics.snapshot_taken(feed.query.resource(), &self.label(&feed.query)),
+            Err(failure) if is_expected(&feed.query, failure) => {
+                tracing::info!(account = self.account_id, region = self.region, %failure, "doing without an optional read")
+            }
             Err(failure) => {
                 tracing::warn!(account = self.account_id, region = self.region, %failure, "cannot read from AWS")
             }
@@ -116,7 +120,9 @@ impl Scope {
     }
 
     fn label(&self, query: &Query) -> String {
-        format!("{}/{}/{query:?}", self.account_id, self.region)
+        // A query can be long.
+        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(query);
+        format!("{}/{}/{digest:x}", self.account_id, self.region)
     }
 }
 

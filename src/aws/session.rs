@@ -14,9 +14,9 @@ use super::batch::Batcher;
 use super::clients::CALLER;
 use super::credentials::{self, Cached, Identity};
 use super::limiter::{Bucket, Lane};
-use super::{Shared, errors};
+use super::{ENDPOINTS_PER_CALL, Shared, errors, signing};
 use crate::api::values::ZoneId;
-use crate::model::{Answer, Change, Class, Failure};
+use crate::model::{Answer, Change, Class, Detail, Failure};
 
 /// A write that waits longer for its turn is planned again, on a newer view.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -37,6 +37,10 @@ pub(super) struct Session {
     credentials: Cached<Credentials>,
     identification: Cached<String>,
     account_id: OnceLock<String>,
+    /// For denials that do not say it.
+    caller_arn: OnceLock<String>,
+    /// Its STS address has turned out to lead to the global one.
+    has_global_sts: AtomicBool,
     is_kept: AtomicBool,
 }
 
@@ -46,8 +50,8 @@ pub(super) struct Call<'a> {
     action: &'static str,
     credentials: Option<Credentials>,
     bucket: Option<Arc<Bucket>>,
-    /// A denial is the answer to its question, not a fault.
-    pub is_dry_run: bool,
+    /// A denial is no fault: it answers a dry run, or the read is optional.
+    pub expects_denial: bool,
 }
 
 impl Session {
@@ -57,12 +61,14 @@ impl Session {
             identity,
             region,
             parent,
-            deletions: Batcher::new(100, |_| 1),
+            deletions: Batcher::new(ENDPOINTS_PER_CALL, |_| 1),
             record_changes: Mutex::default(),
             service_reads: Batcher::new(100, |_| 1),
             credentials: Cached::default(),
             identification: Cached::default(),
             account_id: OnceLock::new(),
+            caller_arn: OnceLock::new(),
+            has_global_sts: AtomicBool::new(false),
             is_kept: AtomicBool::new(false),
         }
     }
@@ -89,9 +95,11 @@ impl Session {
 
     async fn ask_for_account(&self) -> Result<String, Failure> {
         const ACTION: &str = "sts:GetCallerIdentity";
-        let call = self.unmetered(ACTION).await?;
-        let failure = match call.send(call.sts().get_caller_identity().send()).await {
+        // Without credentials, no other way would work either.
+        self.unmetered(ACTION).await?;
+        let failure = match self.ask_sts(ACTION, |sts| sts.get_caller_identity().send()).await {
             Ok(reply) => {
+                reply.arn.map(|arn| self.caller_arn.set(arn));
                 return reply
                     .account
                     .ok_or_else(|| Failure::new(Class::Unavailable, ACTION, "the reply names no account"));
@@ -107,8 +115,33 @@ impl Session {
         owners.first().filter(|_| owners.len() == 1).cloned().ok_or(failure)
     }
 
+    /// A proxy's address does not tell whether the global STS is behind it, so a refused signature is tried the other way.
+    pub async fn ask_sts<T, E, Reply>(
+        &self,
+        action: &'static str,
+        request: impl Fn(aws_sdk_sts::Client) -> Reply,
+    ) -> Result<T, Failure>
+    where
+        Reply: Future<Output = Result<T, SdkError<E>>>,
+        E: ProvideErrorMetadata + std::error::Error + 'static,
+    {
+        let (call, is_global) = (self.unmetered(action).await?, self.has_global_sts.load(Ordering::Relaxed));
+        match call.send(request(call.sts(is_global))).await {
+            Err(failure) if failure.detail.as_deref() == Some(&Detail::Signature) && call.sts_url().is_some() => {
+                let reply = call.send(request(call.sts(!is_global))).await?;
+                self.has_global_sts.store(!is_global, Ordering::Relaxed);
+                Ok(reply)
+            }
+            result => result,
+        }
+    }
+
+    fn principal(&self) -> Option<String> {
+        if let Identity::Role { arn, .. } = &self.identity { Some(arn.clone()) } else { self.caller_arn.get().cloned() }
+    }
+
     pub fn unsigned(&self, action: &'static str) -> Call<'_> {
-        Call { session: self, action, credentials: None, bucket: None, is_dry_run: false }
+        Call { session: self, action, credentials: None, bucket: None, expects_denial: false }
     }
 
     pub async fn unmetered(&self, action: &'static str) -> Result<Call<'_>, Failure> {
@@ -157,12 +190,23 @@ impl Call<'_> {
 
     pub fn route53(&self) -> aws_sdk_route53::Client {
         let Session { shared, region, .. } = self.session;
-        shared.clients.route53(region, shared.surroundings.api_urls(region).route53)
+        shared.clients.route53(signing::route53_region(region), shared.surroundings.api_urls(region).route53)
     }
 
-    pub fn sts(&self) -> aws_sdk_sts::Client {
+    pub fn sts(&self, is_global: bool) -> aws_sdk_sts::Client {
         let Session { shared, region, .. } = self.session;
-        shared.clients.sts(region, shared.surroundings.api_urls(region).sts)
+        let url = self.sts_url();
+        let named = url.as_deref().and_then(signing::sts_region);
+        let unnamed = if is_global && url.is_some() { signing::GLOBAL_STS_REGION } else { region };
+        shared.clients.sts(named.as_deref().unwrap_or(unnamed), shared.surroundings.api_urls(region).sts)
+    }
+
+    /// The address of STS, unless the SDK chooses it.
+    fn sts_url(&self) -> Option<String> {
+        let Session { shared, region, .. } = self.session;
+        let in_environment =
+            || ["AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"].into_iter().find_map(|name| std::env::var(name).ok());
+        shared.surroundings.api_urls(region).sts.or_else(in_environment)
     }
 
     /// Not `async`, so that the SDK's large future is on the heap and not part of every caller's.
@@ -187,11 +231,14 @@ impl Call<'_> {
 
     /// Classifies and counts a failure, which may also be one entry of a successful reply.
     pub fn failed(&self, code: &str, message: &str, status: Option<u16>) -> Failure {
-        let failure = errors::classify(self.action, code, message, status);
+        let mut failure = errors::classify(self.action, code, message, status);
+        if let Some(Detail::Denial(denial)) = failure.detail.as_deref_mut() {
+            denial.principal = denial.principal.take().or_else(|| self.session.principal());
+        }
         let metrics = &self.session.shared.metrics;
         match failure.class {
-            Class::Denied | Class::DryRunPassed if self.is_dry_run => return failure,
-            Class::Denied => metrics.unauthorized(self.action),
+            Class::Denied | Class::DryRunPassed if self.expects_denial => return failure,
+            Class::Denied => metrics.unauthorized(failure.missing_action()),
             Class::Credentials => self.session.credentials.expire(),
             Class::Throttled => {
                 metrics.aws_throttled(self.action);

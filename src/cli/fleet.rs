@@ -115,7 +115,9 @@ pub async fn read(account: &Account, query: Query) -> Result<Answer, Failure> {
 /// For someone who runs a command, and not for the operator.
 pub fn describe_failure(failure: &Failure) -> String {
     let cure = match failure.class {
-        Class::Denied => return format!("your AWS identity may not call {}; grant it, or use another", failure.action),
+        Class::Denied => {
+            return format!("your AWS identity may not call {}; grant it, or use another", failure.missing_action());
+        }
         Class::Credentials => "this command uses your own AWS credentials, so set AWS_PROFILE or log in again",
         _ => "check that AWS can be reached from here, and try again",
     };

@@ -2,6 +2,7 @@
 
 mod access;
 mod infrastructure;
+mod nodes;
 mod objects;
 mod references;
 mod replica;
@@ -19,6 +20,7 @@ pub use replica::{Replica, dynamic_api};
 pub use resolve::Resolved;
 pub use services::Services;
 
+use self::nodes::NodeWatch;
 use self::references::References;
 use self::secrets::Secrets;
 use crate::aws::Aws;
@@ -31,6 +33,7 @@ pub struct World {
     pub objects: Objects,
     pub services: Services,
     pub aws: Aws,
+    nodes: NodeWatch,
     references: References,
     secrets: Secrets,
     operator_namespace: String,
@@ -58,6 +61,7 @@ impl World {
             environment,
             objects: Objects::new(kube, namespace),
             services: Services::new(kube, namespace),
+            nodes: NodeWatch::new(kube),
             references: References::new(kube, namespace),
             secrets: Secrets::new(kube.clone()),
             operator_namespace: operator_namespace.to_owned(),
@@ -70,6 +74,7 @@ impl World {
             self.environment.infrastructure.follow(events, || notify(Affected::Everything)),
             self.objects.follow(notify),
             self.services.follow(notify),
+            self.nodes.follow(|| notify(Affected::Everything)),
             self.references.follow(notify),
         );
     }
@@ -79,6 +84,7 @@ impl World {
         self.environment.infrastructure.is_loaded()
             && self.objects.is_loaded()
             && self.services.is_loaded()
+            && self.nodes.is_loaded()
             && self.references.is_loaded()
     }
 

@@ -13,7 +13,7 @@ use crate::api::valid::{Access, Dns, RecordPolicy, ServiceSource, ValidSpec, Zon
 use crate::api::values::{DnsName, identifiers};
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::aws::{Account, Reader, Surroundings};
-use crate::model::{Answer, Class, Pace, Query};
+use crate::model::{Answer, Class, Nodes, Pace, Query};
 use crate::plan::{self, Goal, Problem, Removal, Subject, Wanted, reason};
 
 const ZONE_FIELD: &str = "spec.customDns.route53PrivateHostedZone";
@@ -197,7 +197,10 @@ impl World {
             .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"));
         let domain =
             if let Ok(Dns::Route53(route53)) = &spec.dns { self.domain(&namespace, &route53.zone) } else { None };
-        Ok(Wanted { spec, service, domain, tags, migrate_dns })
+        // A hosted cluster's nodes are not ours, and no other region has our instances.
+        let is_elsewhere = spec.access.region.is_some() && spec.access.region != self.known_region();
+        let nodes = if spec.access.hosted_control_plane || is_elsewhere { Nodes::default() } else { self.nodes.get() };
+        Ok(Wanted { spec, service, domain, tags, migrate_dns, nodes })
     }
 
     fn removal(&self, object: &VpcEndpoint, spec: Option<ValidSpec>) -> Removal {

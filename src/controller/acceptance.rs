@@ -15,19 +15,21 @@ use crate::api::acceptance::{Accept, ValidAcceptance};
 use crate::api::conditions::{self, READY, STALLED};
 use crate::api::field_error::summarize;
 use crate::api::{VpcEndpointAcceptance, VpcEndpointAcceptanceStatus};
-use crate::aws::{Account, Aws, Identity, Lane, Reader};
+use crate::aws::{Account, Aws, ENDPOINTS_PER_CALL, Identity, Lane, Reader};
 use crate::clock;
 use crate::cluster::{Environment, Replica, dynamic_api};
 use crate::model::{Answer, Cloud, Connection, Failure, Pace, Query, Unread};
 use crate::operator::Context;
 use crate::operator::mirror::{Availability, Key};
-use crate::plan::{Kind, Problem, reason};
+use crate::plan::{Kind, Problem, condition, reason};
 
 pub const NAME: &str = "acceptance";
 const ACCEPTING: &str = "Accepting";
 const UNSUCCESSFUL: &str = "Unsuccessful";
 const RETRY: Duration = Duration::from_secs(5);
-const IDS_PER_CALL: usize = 100;
+/// How long an accepted connection is remembered, in case it turns out to be waiting still.
+const ACCEPTANCE_MEMORY: Duration = Duration::from_secs(3600);
+const LONGEST_REPEAT_WAIT: Duration = Duration::from_secs(1800);
 
 struct Driver {
     ctx: Arc<Context>,
@@ -76,6 +78,8 @@ struct Acceptor {
     reader: Reader,
     /// Connections that AWS would not accept: why, when to try again, and the wait until then.
     refused: BTreeMap<String, (Problem, Timestamp, Duration)>,
+    /// Connections that AWS said it accepted: when last, and how many times.
+    answered: BTreeMap<String, (Timestamp, u32)>,
     /// Ahead of status until the watch has caught up.
     accepted: i64,
 }
@@ -105,7 +109,14 @@ impl Worker for Acceptor {
 
 impl Acceptor {
     fn new(driver: Rc<Driver>, key: Key, waker: Arc<Notify>) -> Self {
-        Self { driver, key, reader: Reader::new(waker), refused: BTreeMap::new(), accepted: 0 }
+        Self {
+            driver,
+            key,
+            reader: Reader::new(waker),
+            refused: BTreeMap::new(),
+            answered: BTreeMap::new(),
+            accepted: 0,
+        }
     }
 
     async fn accept(
@@ -121,11 +132,12 @@ impl Acceptor {
         let waiting = self.waiting(&account, &spec)?;
         self.refused.retain(|id, _| waiting.iter().any(|connection| connection.endpoint_id == *id));
 
+        self.hold_back_repeats(&waiting);
         let allowed = self.allowed(&spec, &waiting);
         let is_due = |id: &&String| self.refused.get(*id).is_none_or(|(_, retry_at, _)| *retry_at <= clock::now());
         let due: Vec<String> = allowed.iter().flatten().filter(is_due).cloned().collect();
         let before = self.accepted;
-        for ids in due.chunks(IDS_PER_CALL) {
+        for ids in due.chunks(ENDPOINTS_PER_CALL) {
             let refusals = account.accept(&spec.service_id, ids).await;
             ids.iter().for_each(|id| self.note(object, id, &refusals));
         }
@@ -136,6 +148,21 @@ impl Acceptor {
         self.driver.ctx.metrics.set_acceptance_queue(&self.key.0, &self.key.1, queue);
         allowed?;
         self.refused.values().next().map_or(Ok(()), |(problem, ..)| Err(problem.clone()))
+    }
+
+    /// A connection that still waits after two acceptances is asked for less and less often.
+    fn hold_back_repeats(&mut self, waiting: &[Connection]) {
+        self.answered.retain(|_, (at, _)| clock::since(*at) < ACCEPTANCE_MEMORY);
+        for Connection { endpoint_id: id, .. } in waiting {
+            if let Some((at, times @ 2..)) = self.answered.get(id) {
+                let wait = Duration::from_secs(15 << times.min(&8)).min(LONGEST_REPEAT_WAIT);
+                let message = format!(
+                    "AWS says that it accepted {id}, which still waits; look at that connection in the console"
+                );
+                let problem = Problem::new(Kind::Retrying, reason::WRITE_HAD_NO_EFFECT, message);
+                self.refused.entry(id.clone()).or_insert((problem, clock::plus(*at, wait), wait));
+            }
+        }
     }
 
     fn waiting(&mut self, account: &Account, spec: &ValidAcceptance) -> Result<Vec<Connection>, Problem> {
@@ -195,7 +222,9 @@ impl Acceptor {
         } else {
             tracing::info!(namespace = self.key.0, name = self.key.1, endpoint = id, "accepted a connection");
             events.normal(object.object_ref(&()), "Accepted", &format!("Accepted the connection of {id}"));
-            self.accepted = self.accepted.saturating_add(1);
+            let (at, times) = self.answered.entry(id.to_owned()).or_default();
+            (*at, *times) = (clock::now(), times.saturating_add(1));
+            self.accepted = self.accepted.saturating_add((*times == 1).into());
         }
     }
 
@@ -217,9 +246,16 @@ impl Acceptor {
             Ok(()) => set(READY, true, ACCEPTING, "Connections that meet the criteria are accepted as they arrive"),
             Err(problem) => set(READY, false, &problem.reason, &problem.message),
         }
+        let ineffective = outcome.as_ref().err().filter(|problem| problem.reason == reason::WRITE_HAD_NO_EFFECT);
+        if let Some(problem) = ineffective {
+            set(condition::DEGRADED, true, &problem.reason, &problem.message);
+        }
         match outcome {
             Err(problem) if problem.kind == Kind::Stalled => set(STALLED, true, &problem.reason, &problem.message),
             _ => conditions::remove(&mut status.conditions, STALLED),
+        }
+        if ineffective.is_none() {
+            conditions::remove(&mut status.conditions, condition::DEGRADED);
         }
     }
 }

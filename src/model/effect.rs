@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::tags::TagMap;
 use super::{
@@ -26,6 +27,20 @@ pub enum Effect {
     Associated { id: ZoneId, vpc_id: String, associated: bool },
     RecordsChanged(ZoneId, Vec<Change>),
     Accepted(Vec<String>),
+}
+
+/// Whether a read from AWS has shown a write. Clones share the answer.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sighting(Arc<AtomicBool>);
+
+impl Sighting {
+    pub fn confirm(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
 }
 
 impl Effect {

@@ -91,6 +91,8 @@ pub struct Endpoint {
     pub service: String,
     pub service_region: Option<String>,
     pub is_interface: bool,
+    /// Another AWS service made it, and only that service can change it.
+    pub is_requester_managed: bool,
     pub state: State,
     pub created: Timestamp,
     /// Sorted, as are the other lists.
@@ -136,8 +138,9 @@ impl Endpoint {
         self.own_names().filter_map(zonal).collect()
     }
 
+    /// S3 lists each with `*.` in front.
     fn own_names(&self) -> impl Iterator<Item = &str> {
-        self.dns_names.iter().map(String::as_str).filter(|name| name.starts_with(&self.id))
+        self.dns_names.iter().map(|name| name.trim_start_matches("*.")).filter(|name| name.starts_with(&self.id))
     }
 
     /// The names that private DNS publishes for it.
@@ -147,6 +150,7 @@ impl Endpoint {
 
     /// The id of the endpoint that a regional or zonal name belongs to.
     pub fn id_in(dns_name: &str) -> Option<&str> {
+        let dns_name = dns_name.trim_start_matches("*.");
         let digits = dns_name.strip_prefix("vpce-")?.split(['-', '.']).next()?;
         dns_name.get(.."vpce-".len() + digits.len())
     }
@@ -202,7 +206,7 @@ impl Row for Endpoint {
     fn keys(&self) -> Vec<u64> {
         let mut keys = vec![key(("vpc", &self.vpc_id)), key(("service", &self.vpc_id, &self.service))];
         if self.private_dns {
-            keys.push(key(("private", &self.vpc_id, &self.service)));
+            keys.extend([key(("private", &self.vpc_id)), key(("private", &self.vpc_id, &self.service))]);
         }
         keys.extend(self.tags.get(tags::OBJECT).map(|object| key(("object", object))));
         keys.extend(self.tags.get(tags::NAME).map(|name| key(("name", name))));
@@ -239,6 +243,11 @@ impl Endpoints {
 
     pub fn with_private_dns(&self, vpc_id: &str, service: &str) -> impl Iterator<Item = &Arc<Endpoint>> {
         self.find(key(("private", vpc_id, service)))
+    }
+
+    /// Of any service.
+    pub(crate) fn private_dns_holders(&self, vpc_id: &str) -> impl Iterator<Item = &Arc<Endpoint>> {
+        self.find(key(("private", vpc_id)))
     }
 
     pub fn of_object(&self, object: &str) -> impl Iterator<Item = &Arc<Endpoint>> {

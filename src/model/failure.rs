@@ -47,10 +47,61 @@ pub struct Failure {
     pub action: &'static str,
     /// Free of secrets, and of request ids that would change status on every try.
     pub message: String,
+    pub(crate) detail: Option<Box<Detail>>,
+}
+
+/// What a refusal says besides its class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Denial(Denial),
+    /// The request's signature is not accepted.
+    Signature,
+    /// The subnets that it objects to.
+    Subnets(Vec<String>),
+    /// The ids of the only availability zones that would do.
+    OpenZones(Vec<String>),
+}
+
+/// Older replies say none of this.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Denial {
+    /// It may differ from the call's own.
+    pub action: Option<String>,
+    /// As in `service control policy`.
+    pub policy: Option<&'static str>,
+    /// That policy has a Deny statement, so no grant helps.
+    pub is_explicit: bool,
+    /// The caller's ARN.
+    pub principal: Option<String>,
 }
 
 impl Failure {
     pub fn new(class: Class, action: &'static str, message: impl Into<String>) -> Self {
-        Self { class, action, message: message.into() }
+        Self { class, action, message: message.into(), detail: None }
+    }
+
+    pub(crate) fn denial(&self) -> Option<&Denial> {
+        if let Some(Detail::Denial(denial)) = self.detail.as_deref() { Some(denial) } else { None }
+    }
+
+    /// The IAM action that was denied.
+    pub(crate) fn missing_action(&self) -> &str {
+        self.denial().and_then(|denial| denial.action.as_deref()).unwrap_or(self.action)
+    }
+
+    /// Who was denied what by which policy, and the fix.
+    pub(crate) fn explain_denial(&self) -> String {
+        let Denial { policy, is_explicit, principal, .. } = self.denial().cloned().unwrap_or_default();
+        let (principal, action) = (principal.as_deref().unwrap_or("The identity in use"), self.missing_action());
+        let during =
+            if action == self.action { String::new() } else { format!(", which AWS checks during {}", self.action) };
+        let cause = match (policy, is_explicit) {
+            (Some(policy), true) => {
+                format!(": its {policy} denies it explicitly; remove that denial, since no grant overrides it")
+            }
+            (Some(policy), false) => format!(": no {policy} allows it; grant it there"),
+            (None, _) => "; grant it to that identity".to_owned(),
+        };
+        format!("{principal} is not allowed {action}{during}{cause}")
     }
 }

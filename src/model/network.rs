@@ -29,7 +29,13 @@ pub struct Subnet {
     pub id: String,
     pub vpc_id: String,
     pub zone: String,
+    /// As in `use1-az1`. Unlike the zone's name, it is the same in every account.
+    pub zone_id: String,
     pub block: Option<IpNet>,
+    pub has_ipv6: bool,
+    /// It has no free IPv4 address. The number is not kept: each change of it would wake every object.
+    pub is_full: bool,
+    pub maps_public_ip: bool,
     pub tags: Tags,
 }
 

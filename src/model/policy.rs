@@ -36,21 +36,41 @@ impl Policy {
     }
 }
 
-/// IAM reads a list of one as its element, ignores order, and does not act on `Sid`.
+/// IAM reads a list of one as its element and a number as its text, ignores order, and does not act on `Sid`.
 fn canonical(value: &Value) -> Value {
     match value {
         Value::Array(items) => {
             let mut items: Vec<Value> = items.iter().map(canonical).collect();
             items.sort_by_cached_key(Value::to_string);
+            items.dedup();
             if items.len() == 1 { items.remove(0) } else { items.into() }
         }
         Value::Object(fields) => {
             let fields = fields.iter().filter(|(name, _)| *name != "Sid");
-            let mut fields: Map<_, _> = fields.map(|(name, value)| (name.clone(), canonical(value))).collect();
+            let mut fields: Map<_, _> =
+                fields.map(|(name, value)| (name.clone(), canonical_field(name, value))).collect();
             fields.sort_keys();
             fields.into()
         }
-        scalar => scalar.clone(),
+        Value::Bool(_) | Value::Number(_) => value.to_string().into(),
+        Value::String(_) | Value::Null => value.clone(),
+    }
+}
+
+fn canonical_field(name: &str, value: &Value) -> Value {
+    match (name, canonical(value)) {
+        ("Principal" | "NotPrincipal", principal) if principal == json!({"AWS": "*"}) => "*".into(),
+        ("AWS", Value::Array(principals)) => canonical(&principals.into_iter().map(as_account_id).collect()),
+        ("AWS", principal) => as_account_id(principal),
+        (_, other) => other,
+    }
+}
+
+/// AWS gives an account id back as the account's root ARN.
+fn as_account_id(principal: Value) -> Value {
+    match principal.as_str().unwrap_or_default().split(':').collect::<Vec<_>>()[..] {
+        ["arn", _, "iam", "", account_id, "root"] => account_id.into(),
+        _ => principal,
     }
 }
 
@@ -68,5 +88,19 @@ mod tests {
         let full =
             r#"{"Version":"2008-10-17","Statement":[{"Action":"*","Effect":"Allow","Principal":"*","Resource":"*"}]}"#;
         assert_eq!(Policy::parse(full), Policy::default());
+    }
+
+    #[test]
+    fn a_policy_equals_what_iam_stores_for_it() {
+        let of = |principal: Value, secure: Value| {
+            let condition = json!({"Bool": {"aws:SecureTransport": secure}});
+            Policy::of(Some(&json!({"Statement": {"Principal": principal, "Condition": condition}})))
+        };
+        let root = |id: &str| format!("arn:aws-cn:iam::{id}:root");
+        let written = of(json!({"AWS": ["222222222222", root("111111111111"), 111111111111_u64]}), json!(true));
+        assert_eq!(written, of(json!({"AWS": [root("111111111111"), root("222222222222")]}), json!("true")));
+        assert_ne!(written, of(json!({"AWS": root("111111111111")}), json!("true")));
+        assert_eq!(of(json!("*"), json!(true)), of(json!({"AWS": ["*"]}), json!(true)));
+        assert_ne!(of(json!("*"), json!(true)), of(json!("*"), json!(false)));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{
-    Connection, EndpointService, Endpoints, Failure, Groups, Records, Rules, Subnet, Table, Tags, Vpc, Zone,
+    Connection, EndpointService, Endpoints, Failure, Groups, Instances, Records, Rules, Subnet, Table, Tags, Vpc, Zone,
     ZoneSummary,
 };
 use crate::api::values::ZoneId;
@@ -34,6 +34,8 @@ pub enum Query {
     Zone(ZoneId),
     ZoneTags(ZoneId),
     Records(ZoneId),
+    /// The network interfaces of these instances.
+    Instances(Arc<[String]>),
 }
 
 impl Query {
@@ -53,7 +55,13 @@ impl Query {
             Self::Zone(_) => "zones",
             Self::ZoneTags(_) => "zone_tags",
             Self::Records(_) => "records",
+            Self::Instances(_) => "instances",
         }
+    }
+
+    /// Roles made for the Go operator may not make it. A plan can do without, so a denial is no fault.
+    pub(crate) fn is_optional(&self) -> bool {
+        matches!(self, Self::Instances(_))
     }
 }
 
@@ -72,6 +80,7 @@ pub enum Answer {
     Zone(Arc<Zone>),
     ZoneTags(Tags),
     Records(Arc<Records>),
+    Instances(Arc<Instances>),
     /// AWS says that the service or zone does not exist.
     Missing,
 }

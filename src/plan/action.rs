@@ -1,5 +1,6 @@
 //! One write to AWS or the cluster, as data.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -142,6 +143,11 @@ impl Action {
             }
             Self::DeleteService(service) => format!("delete service {}", service.name),
         }
+    }
+
+    /// Tells one request from another that has the same key.
+    pub(super) fn fingerprint(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(format!("{self:?}"))
     }
 
     pub(super) fn creation_key(vpc_id: &str, private_dns: bool) -> String {

@@ -26,7 +26,7 @@ pub(super) fn adopt(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory)
         pass.findings.degrade(problem);
         return Ok(());
     };
-    if let Some(why) = objection(pass, wanted, endpoint)? {
+    if let Some(why) = objection(pass, wanted, inventory, endpoint)? {
         return Err(refused(why));
     }
 
@@ -52,7 +52,7 @@ pub(super) fn adopt(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory)
     Err(pass.attempt(Action::Tag { ids: vec![id.clone()], tags }))
 }
 
-fn objection(pass: &mut Pass<'_>, wanted: &Wanted, endpoint: &Endpoint) -> Step<Option<String>> {
+fn objection(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory, endpoint: &Endpoint) -> Step<Option<String>> {
     if !endpoint.tags.is_true(tags::ADOPTABLE) {
         return Ok(Some(format!("lacks its owner's consent; tag it {}=true", tags::ADOPTABLE)));
     }
@@ -63,13 +63,18 @@ fn objection(pass: &mut Pass<'_>, wanted: &Wanted, endpoint: &Endpoint) -> Step<
     if !endpoint.is_interface {
         return Ok(Some("is not an interface endpoint; name one that is".to_owned()));
     }
+    if endpoint.is_requester_managed {
+        return Ok(Some(
+            "is managed by another AWS service, which alone can change it; name another endpoint".to_owned(),
+        ));
+    }
     if endpoint.service != wanted.service {
         return Ok(Some(format!(
             "connects to {}; set spec.serviceName to that, or name another endpoint",
             endpoint.service
         )));
     }
-    let is_in_place = placement::candidates(pass, wanted)?.contains(&endpoint.vpc_id);
+    let is_in_place = placement::candidates(pass, wanted, inventory)?.contains(&endpoint.vpc_id);
     Ok((!is_in_place)
         .then(|| format!("is in {}; make spec.vpc select that VPC, or name another endpoint", endpoint.vpc_id)))
 }

@@ -164,7 +164,10 @@ fn changed_options(pass: &mut Pass<'_>, wanted: &Wanted, endpoint: &Endpoint) ->
     // Records of a family that the endpoint loses must go in the same call.
     let records =
         stated.dns_record_ip_type.or(new_addresses).or(was_set(RECORDS).then_some(addresses.unwrap_or("ipv4")));
-    let inbound_only = stated.inbound_resolver_only.or(was_set(INBOUND_ONLY).then_some(false));
+    // AWS turns it on by default, and then pods bypass the endpoint. An earlier owner may have meant that.
+    let is_inherited = endpoint.tags.is_true(tags::ADOPTED) || pass.is_unsettled(Aspect::Peers);
+    let must_be_off = was_set(INBOUND_ONLY) || (endpoint.private_dns && !is_inherited);
+    let inbound_only = stated.inbound_resolver_only.or(must_be_off.then_some(false));
     let policy = stated.policy.clone().or(was_set(POLICY).then_some(None));
     let changed = EndpointOptions {
         private_dns: None,

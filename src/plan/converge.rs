@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::inventory::{self, Inventory};
 use super::lineup::Lineup;
+use super::memory::{READ_LAG, after};
 use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
 use super::report::{Good, condition};
 use super::route53::{self, Publication};
 use super::{
     Wanted, adoption, attributes, dns_path, endpoint, external_dns, group, inheritance, placement, private_dns,
-    retirement, rules, services, subnets, tagging,
+    retirement, rules, services, subnets, tagging, upgrade,
 };
 use crate::api::ledger::Aspect;
 use crate::api::values::DnsName;
@@ -39,6 +40,24 @@ impl Site<'_> {
         self.primary().ok().filter(|primary| primary.serves()).ok_or_else(waiting_for_endpoint)
     }
 
+    /// The serving endpoint, once it has a name for records to lead to.
+    pub fn target(&self, pass: &mut Pass<'_>) -> Step<&Arc<Endpoint>> {
+        let endpoint = self.serving()?;
+        if endpoint.regional_name().is_some() {
+            return Ok(endpoint);
+        }
+        let noticed = pass.noticed("the endpoint has no DNS name");
+        if !pass.has_come(after(noticed, READ_LAG)) {
+            pass.watch(Query::Endpoints, Pace::Fast);
+            return Err(waiting_for_endpoint());
+        }
+        let message = format!(
+            "spec.customDns: AWS gives {} no DNS name to point at, as with some of its own services; remove customDns",
+            endpoint.id
+        );
+        Err(Problem::stalled(reason::NO_ENDPOINT_DNS_NAME, message))
+    }
+
     /// The Route53 names that other clusters may want too. `None` while they are not known.
     pub fn shared_names(&self) -> Option<&[DnsName]> {
         match &self.publication {
@@ -56,6 +75,9 @@ pub(super) fn run(pass: &mut Pass<'_>, wanted: &Wanted) -> Step {
     // Started now so that they overlap with the inventory's reads.
     pass.watch(Query::Subnets, pass.since_edit(Pace::Routine));
     pass.watch(Query::Rules, Pace::Routine);
+    if !wanted.nodes.instance_ids.is_empty() {
+        pass.watch(Query::Instances(wanted.nodes.instance_ids.clone()), Pace::Rare);
+    }
     route53::read_ahead(pass);
     let inventory = Inventory::take(pass)?;
     let site = survey(pass, wanted, &inventory)?;
@@ -65,12 +87,14 @@ pub(super) fn run(pass: &mut Pass<'_>, wanted: &Wanted) -> Step {
     let verdict = firewall.as_ref().map(|_| Good(reason::VALIDATED, "The security group has its rules".to_owned()));
     pass.findings.require(condition::GROUP, verdict.map_err(Clone::clone));
     let ready_group = firewall.clone().and(group.clone());
-    endpoint::create_if_needed(pass, &site, &ready_group);
+    let access = firewall.clone().and_then(|firewall| firewall.access);
+    endpoint::create_if_needed(pass, &site, &ready_group, &access);
 
     let mut change = attributes::wanted_change(pass, &site, &ready_group);
     let asks_aws = site.path == DnsPath::PrivateDns || site.is_migrating;
-    let private = asks_aws
-        .then(|| private_dns::claim(pass, &site, &firewall.and_then(|firewall| firewall.admission), &mut change));
+    let private = asks_aws.then(|| {
+        private_dns::claim(pass, &site, &access, &firewall.and_then(|firewall| firewall.admission), &mut change)
+    });
     let modified = attributes::modify(pass, &site, change);
     endpoint::judge(pass, &site, &group, modified);
 
@@ -86,6 +110,7 @@ fn survey<'a>(pass: &mut Pass<'_>, wanted: &'a Wanted, inventory: &'a Inventory)
     if pass.status.managed.account_id.is_empty() && pass.status.hosted_zone_id.is_empty() {
         route53::recover_zones(pass, inventory, None)?;
     }
+    upgrade::note(pass, inventory);
     inheritance::open(pass, wanted, inventory);
     adoption::adopt(pass, wanted, inventory)?;
     let lineup = Lineup::choose(pass, wanted, inventory)?;

@@ -18,15 +18,15 @@ const LONGEST_REPLACEMENT_SECONDS: i64 = 6 * 3600;
 const QUICK_ACCEPTANCE: SignedDuration = SignedDuration::from_secs(15);
 
 /// Creates the first endpoint, a replacement for a lost one, or a successor for one that no longer fits the spec.
-pub(super) fn create_if_needed(pass: &mut Pass<'_>, site: &Site<'_>, group: &Step<Arc<Group>>) {
+pub(super) fn create_if_needed(pass: &mut Pass<'_>, site: &Site<'_>, group: &Step<Arc<Group>>, access: &Step) {
     let lineup = &site.lineup;
     if lineup.primary.is_none() {
-        let problem = create(pass, site, group).unwrap_or_else(|problem| problem);
+        let problem = create(pass, site, group, access).unwrap_or_else(|problem| problem);
         pass.findings.require(condition::ENDPOINT, Err(problem));
     } else if lineup.is_outdated {
         let problem = match &lineup.successor {
             Some(successor) => not_serving(pass, successor),
-            None => create(pass, site, group).unwrap_or_else(|problem| problem),
+            None => create(pass, site, group, access).unwrap_or_else(|problem| problem),
         };
         let message = format!("The old endpoint serves until one to {} does. {}", lineup.service, problem.message);
         let reason = if problem.kind == Kind::Waiting { reason::REPLACING.into() } else { problem.reason };
@@ -37,14 +37,14 @@ pub(super) fn create_if_needed(pass: &mut Pass<'_>, site: &Site<'_>, group: &Ste
 }
 
 /// Either way there is no endpoint yet: `Ok` is the state of the attempt, `Err` what prevents one.
-fn create(pass: &mut Pass<'_>, site: &Site<'_>, group: &Step<Arc<Group>>) -> Step<Problem> {
+fn create(pass: &mut Pass<'_>, site: &Site<'_>, group: &Step<Arc<Group>>, access: &Step) -> Step<Problem> {
     wait_after_refusal(pass, site)?;
     // Whatever prevents it, the endpoint is known not to exist.
     let verified = |problem| Problem { unverified: false, ..problem };
     let group = group.clone().map_err(verified)?;
     let (wanted, service) = (site.wanted, &site.lineup.service);
     let subnet_ids = subnets::choose(pass, wanted, service, &site.vpc_id, &[]).map_err(verified)?;
-    let private_dns = private_dns::is_possible_at_creation(pass, site).map_err(verified)?;
+    let private_dns = private_dns::is_possible_at_creation(pass, site, access).map_err(verified)?;
     if let Some(Err(problem)) =
         site.publication.as_ref().filter(|it| it.as_ref().is_err_and(|it| it.unverified && it.kind == Kind::Waiting))
     {
@@ -54,13 +54,14 @@ fn create(pass: &mut Pass<'_>, site: &Site<'_>, group: &Step<Arc<Group>>) -> Ste
     let group_ids = attributes::wanted_groups(pass, site, &group)?;
 
     let limit = pass.renew_spent_token(&Action::creation_key(&site.vpc_id, private_dns));
+    let stated = EndpointOptions { private_dns: Some(false), ..attributes::stated_options(pass, wanted) };
     let new = NewEndpoint {
         vpc_id: site.vpc_id.clone(),
         service: service.clone(),
         service_region: wanted.spec.service_region.clone(),
         subnet_ids,
         group_ids,
-        options: EndpointOptions { private_dns: Some(private_dns), ..attributes::stated_options(pass, wanted) },
+        options: if private_dns { private_dns::switched_on(wanted, service, stated) } else { stated },
         tags: tagging::for_new_endpoint(pass, site, &group),
         token: token(pass, site, &group),
     };

@@ -38,7 +38,8 @@ fn wanted_services(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<Vec<(String, Se
     for output in outputs {
         let hostnames: Vec<DnsName> = output.hostnames.iter().chain(&own_name).cloned().collect();
         hostnames.iter().try_for_each(|name| route53::check_allowed(pass, name))?;
-        for part in parts(pass, site.serving()?, output, hostnames)? {
+        let endpoint = if output.address_source == AddressSource::Ip { site.serving()? } else { site.target(pass)? };
+        for part in parts(pass, endpoint, output, hostnames)? {
             let unseen: Vec<String> =
                 part.hostnames.iter().map(ToString::to_string).filter(|name| !published.contains(name)).collect();
             published.extend(unseen);

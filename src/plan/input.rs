@@ -10,7 +10,7 @@ use crate::api::values::{DnsName, ZoneId};
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::config::Config;
 use crate::model::tags::TagMap;
-use crate::model::{Cloud, KubeService};
+use crate::model::{Cloud, KubeService, Nodes};
 
 pub struct Input<'a> {
     pub subject: &'a Subject,
@@ -54,6 +54,8 @@ pub struct Wanted {
     /// The spec's tags over Infrastructure's.
     pub tags: TagMap,
     pub migrate_dns: bool,
+    /// The nodes that the endpoint is for.
+    pub nodes: Nodes,
 }
 
 #[derive(Clone, Debug, Default)]

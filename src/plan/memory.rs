@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::writes::Writes;
 use super::{Action, Problem};
-use crate::model::{Change, Class, Endpoint, Failure};
+use crate::model::{Change, Class, Detail, Endpoint, Failure, Sighting, Subnet};
 
 /// How long a write that we did not see succeed may take to show in AWS's reads.
 pub const READ_LAG: SignedDuration = SignedDuration::from_secs(15);
@@ -14,6 +15,9 @@ const MAX_BACKOFF_SECONDS: f64 = 45.0;
 const FAILURE_LIFE: SignedDuration = SignedDuration::from_mins(3);
 /// A stale view mends itself; only when it keeps failing is it worth reporting.
 const QUIET_STALE_FAILURES: u32 = 4;
+
+/// How long discovery avoids a subnet that AWS refused.
+const SUBNET_REFUSAL_LIFE: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
@@ -24,6 +28,10 @@ pub struct Memory {
     pub(super) noticed: BTreeMap<String, Timestamp>,
     /// The endpoint that our last change of records led a name away from.
     pub(super) displaced: Option<String>,
+    /// When AWS last refused an endpoint's request that the descriptions of its service and subnets had allowed.
+    pub(super) contradicted_at: Option<Timestamp>,
+    pub(super) writes: Writes,
+    subnet_refusals: Vec<(Timestamp, Detail)>,
     failures: BTreeMap<String, Setback>,
     done: BTreeSet<String>,
 }
@@ -36,6 +44,8 @@ pub(super) struct Setback {
     pub since: Timestamp,
     pub retry_at: Timestamp,
     count: u32,
+    /// Of the request that failed.
+    fingerprint: u64,
 }
 
 impl Memory {
@@ -44,6 +54,14 @@ impl Memory {
         self.edited_at = Some(now);
         self.failures.clear();
         self.done.clear();
+        self.subnet_refusals.clear();
+        self.writes = Writes::default();
+    }
+
+    /// As [`Self::note_success`], and keeps the write in mind until it is known to have worked.
+    pub(crate) fn note_write(&mut self, action: &Action, sighting: Option<Sighting>, now: Timestamp) {
+        self.note_success(action);
+        self.writes.note(action, sighting, now);
     }
 
     pub fn note_success(&mut self, action: &Action) {
@@ -66,6 +84,13 @@ impl Memory {
         if failure.class == Class::Unavailable && action.needs_ledger() {
             self.doubt_until = Some(after(now, READ_LAG));
         }
+        if let (Action::CreateEndpoint(_) | Action::ModifyEndpoint(..), Class::Invalid) = (action, failure.class) {
+            self.contradicted_at = Some(now);
+            let detail = failure.detail.as_deref();
+            self.subnet_refusals
+                .retain(|(at, earlier)| now.duration_since(*at) < SUBNET_REFUSAL_LIFE && Some(earlier) != detail);
+            self.subnet_refusals.extend(detail.map(|detail| (now, detail.clone())));
+        }
         self.failures.retain(|_, setback| now.duration_since(setback.at) < FAILURE_LIFE);
         let was_not_heard = matches!(failure.class, Class::Queued | Class::Throttled);
         if let Some(setback) =
@@ -83,7 +108,19 @@ impl Memory {
             _ => 2f64.powi(count.min(8) as i32 - 1).min(MAX_BACKOFF_SECONDS) * (1.0 + jitter / 4.0),
         };
         let retry_at = after(now, SignedDuration::from_secs_f64(seconds));
-        self.failures.insert(action.key(), Setback { failure, at: now, since, retry_at, count });
+        self.failures.insert(
+            action.key(),
+            Setback { failure, at: now, since, retry_at, count, fingerprint: action.fingerprint() },
+        );
+    }
+
+    pub(super) fn was_refused(&self, subnet: &Subnet, now: Timestamp) -> bool {
+        let mut recent = self.subnet_refusals.iter().filter(|(at, _)| now.duration_since(*at) < SUBNET_REFUSAL_LIFE);
+        recent.any(|(_, detail)| match detail {
+            Detail::Subnets(ids) => ids.contains(&subnet.id),
+            Detail::OpenZones(ids) => !ids.contains(&subnet.zone_id),
+            Detail::Denial(_) | Detail::Signature => false,
+        })
     }
 
     pub(super) fn setback(&self, key: &str, now: Timestamp) -> Option<&Setback> {
@@ -99,6 +136,11 @@ impl Setback {
     fn is_refusal(&self) -> bool {
         !matches!(self.failure.class, Class::Queued | Class::Throttled | Class::Unavailable)
     }
+    /// That one request was wrong says nothing against a corrected one.
+    pub fn holds_up(&self, action: &Action) -> bool {
+        self.failure.class != Class::Invalid || self.fingerprint == action.fingerprint()
+    }
+
     pub fn problem(&self) -> Problem {
         match self.failure.class {
             Class::Stale | Class::Gone | Class::TokenUsed if self.count <= QUIET_STALE_FAILURES => {

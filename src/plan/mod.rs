@@ -17,6 +17,8 @@ mod inventory;
 mod lineup;
 mod memory;
 pub mod naming;
+mod node_access;
+mod node_groups;
 pub mod orphans;
 mod pass;
 mod peers;
@@ -32,12 +34,15 @@ mod route53;
 mod rules;
 mod services;
 mod standby;
+mod subnet_discovery;
 mod subnets;
 mod tagging;
 mod teardown;
 #[cfg(test)]
 mod tests;
+mod upgrade;
 mod wording;
+mod writes;
 
 use jiff::Timestamp;
 
@@ -60,6 +65,8 @@ pub struct Plan {
     pub status: VpcEndpointStatus,
     /// What keeps the object from being Ready, or from being deleted.
     pub blocker: Option<Problem>,
+    /// What works, but may not be what was meant. These go into Events, not conditions.
+    pub warnings: Vec<Problem>,
     /// Some read has yet to arrive.
     pub loading: bool,
     /// When to plan again even if nothing changes.

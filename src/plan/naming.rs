@@ -37,7 +37,12 @@ pub fn object_key(namespace: &str, name: &str) -> String {
 
 /// The name that the Go operator gives too. `suffix` is `sg` or `vpce`.
 pub fn plain_name(cluster_id: &str, object_name: &str, suffix: &str) -> String {
-    format!("{}-{suffix}", cut(&format!("{cluster_id}-{object_name}"), MAX_NAME - suffix.len() - 1))
+    let mut start = format!("{cluster_id}-{object_name}");
+    // AWS refuses a group's name that looks like an id.
+    if suffix.ends_with("sg") && start.to_ascii_lowercase().starts_with("sg-") {
+        start.insert_str(0, "avo-");
+    }
+    format!("{}-{suffix}", cut(&start, MAX_NAME - suffix.len() - 1))
 }
 
 impl Subject {

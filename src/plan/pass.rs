@@ -40,6 +40,7 @@ pub(super) struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(input: &'a Input<'a>, memory: &'a mut Memory) -> Self {
+        memory.writes.begin_plan(input.now);
         Self {
             input,
             subject: input.subject,
@@ -74,12 +75,22 @@ impl<'a> Pass<'a> {
         }
         let setback = self
             .setback(&action.key())
+            .filter(|setback| setback.holds_up(&action))
             .map(|setback| (setback.problem(), setback.retry_at.min(after(setback.at, limit))));
-        let (problem, due) = setback.unwrap_or_else(|| (Problem::progressing(format!("About to {action}")), self.now));
+        let latest = setback.into_iter().chain(self.memory.writes.backoff(&action)).max_by_key(|(_, due)| *due);
+        let (problem, due) = latest.unwrap_or_else(|| (Problem::progressing(format!("About to {action}")), self.now));
         if self.has_come(due) {
             self.actions.push(action);
         }
         problem
+    }
+
+    /// For the end of the plan.
+    pub fn report_ineffective_writes(&mut self) {
+        for (problem, lapses) in self.memory.writes.end_plan(!self.loading, self.now) {
+            self.has_come(lapses);
+            self.findings.degrade(problem);
+        }
     }
 
     /// For work that the connection does not depend on: a failure is reported, and blocks nothing.

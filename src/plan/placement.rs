@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::inventory::Inventory;
 use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
+use super::subnet_discovery::{self, Discovery};
 use super::wording::listed;
 use super::{Action, Wanted, subnets};
 use crate::api::ledger::Aspect;
@@ -16,7 +17,7 @@ pub(super) fn choose(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory
     let named = inventory.live().find(|own| own.id == pass.status.vpc_endpoint_id);
     let vpc_id = match named.or_else(|| inventory.live().next()) {
         Some(endpoint) => {
-            if let Err(problem) = check_unchanged(pass, wanted, &endpoint.vpc_id) {
+            if let Err(problem) = check_unchanged(pass, wanted, inventory, &endpoint.vpc_id) {
                 pass.findings.block(problem);
             }
             endpoint.vpc_id.clone()
@@ -32,13 +33,13 @@ pub(super) fn choose(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory
     Ok(vpc_id)
 }
 
-fn check_unchanged(pass: &mut Pass<'_>, wanted: &Wanted, vpc_id: &str) -> Step {
+fn check_unchanged(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory, vpc_id: &str) -> Step {
     let selector = selector(wanted);
     let recorded = &pass.status.managed.vpc_selector;
     // A VPC that merely left a pool keeps the endpoints that it has.
     let was_chosen_so =
         !selector.is_empty() && (*recorded == selector || recorded.is_empty() && pass.is_unsettled(Aspect::Vpc));
-    let elsewhere = match candidates(pass, wanted) {
+    let elsewhere = match candidates(pass, wanted, inventory) {
         _ if was_chosen_so => None,
         Ok(candidates) => Some(candidates).filter(|candidates| !candidates.contains(vpc_id)),
         Err(problem) if problem.unverified => return Err(problem),
@@ -74,18 +75,15 @@ fn selector(wanted: &Wanted) -> String {
 }
 
 fn pick(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory) -> Step<String> {
-    let mut candidates = candidates(pass, wanted)?;
+    let mut candidates = candidates(pass, wanted, inventory)?;
     let chosen = pass.status.vpc_id.clone();
     if candidates.len() > 1 {
-        let service = pass.service(
-            &wanted.service,
-            wanted.spec.service_region.as_ref(),
-            pass.since_edit(crate::model::Pace::Rare),
-        )?;
+        let service = pass.service(&wanted.service, wanted.spec.service_region.as_ref())?;
         let listing = pass.subnets()?;
+        let discovery = Discovery::new(wanted, &pass.subject.cluster_id, &listing, None);
         let is_usable = |vpc_id: &String| {
-            let mut found = subnets::discover(pass, wanted, &listing, vpc_id).into_iter();
-            !is_full(pass, vpc_id) && found.any(|subnet| subnets::is_offered(wanted, &service, subnet))
+            let mut found = discovery.in_vpc(vpc_id).into_iter();
+            !is_full(pass, vpc_id) && found.any(|(_, subnet)| subnets::is_offered(wanted, &service, subnet))
         };
         let usable: BTreeSet<String> = candidates.iter().filter(|vpc_id| is_usable(vpc_id)).cloned().collect();
         if !usable.is_empty() {
@@ -112,7 +110,7 @@ fn is_full(pass: &Pass<'_>, vpc_id: &str) -> bool {
 }
 
 /// The VPCs that the spec allows: at least one.
-pub(super) fn candidates(pass: &mut Pass<'_>, wanted: &Wanted) -> Step<BTreeSet<String>> {
+pub(super) fn candidates(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory) -> Step<BTreeSet<String>> {
     let pool = match &wanted.spec.subnets {
         Subnets::Unspecified => return Err(subnets::unspecified()),
         Subnets::Given(ids) => {
@@ -122,14 +120,13 @@ pub(super) fn candidates(pass: &mut Pass<'_>, wanted: &Wanted) -> Step<BTreeSet<
     };
     let found: BTreeSet<String> = match pool {
         VpcPool::Ids(ids) => ids.iter().cloned().collect(),
-        VpcPool::Tagged(filters) => {
-            pass.vpcs()?.iter().filter(|vpc| subnets::matches(&vpc.tags, filters)).map(|vpc| vpc.id.clone()).collect()
-        }
-        VpcPool::Cluster => {
-            let listing = pass.subnets()?;
-            let found = subnets::prefer_internal(wanted, listing.of_cluster(&pass.subject.cluster_id));
-            found.into_iter().map(|subnet| subnet.vpc_id.clone()).collect()
-        }
+        VpcPool::Tagged(filters) => pass
+            .vpcs()?
+            .iter()
+            .filter(|vpc| subnet_discovery::matches(&vpc.tags, filters))
+            .map(|vpc| vpc.id.clone())
+            .collect(),
+        VpcPool::Cluster => subnet_discovery::cluster_vpcs(pass, wanted, &inventory.groups)?,
     };
     match (pool, found.len()) {
         (VpcPool::Tagged(_), 0) => {

@@ -37,6 +37,9 @@ pub mod reason {
         NO_SUBNETS = "NoSubnets",
         NO_RULE_SOURCE = "NoRuleSource",
         NO_INGRESS_RULES = "NoIngressRules",
+        NODES_NOT_ADMITTED = "NodesNotAdmitted",
+        ENDPOINT_BYPASSED = "EndpointBypassed",
+        NO_ENDPOINT_DNS_NAME = "NoEndpointDnsName",
         ZONE_NOT_FOUND = "ZoneNotFound",
         ZONE_NOT_ASSOCIATED = "ZoneNotAssociated",
         DOMAIN_NOT_ALLOWED = "DomainNotAllowed",
@@ -60,6 +63,12 @@ pub mod reason {
         QUOTA_EXCEEDED = "QuotaExceeded",
         DEPENDENCY_VIOLATION = "DependencyViolation",
         REQUEST_REFUSED = "RequestRefused",
+        WRITE_HAD_NO_EFFECT = "WriteHadNoEffect",
+
+        PUBLIC_SUBNETS = "PublicSubnets",
+        OTHER_WORKLOADS_SHUT_OUT = "OtherWorkloadsShutOut",
+        ZONE_NAME_REPEATED = "ZoneNameRepeated",
+        TAG_SKIPPED = "TagSkipped",
     }
 }
 
@@ -110,10 +119,7 @@ impl Problem {
 impl From<&Failure> for Problem {
     fn from(failure: &Failure) -> Self {
         let (kind, reason, cure) = match failure.class {
-            Class::Denied => {
-                let message = format!("Not allowed to call {}; grant it to the identity in use", failure.action);
-                return Self::stalled(reason::ACCESS_DENIED, message);
-            }
+            Class::Denied => return Self::stalled(reason::ACCESS_DENIED, failure.explain_denial()),
             Class::Queued => return Self::progressing(format!("Waiting for a turn to call {}", failure.action)),
             Class::Credentials => (Kind::Retrying, reason::CREDENTIALS_UNAVAILABLE, "check the AWS credentials"),
             Class::Throttled => (Kind::Retrying, reason::THROTTLED, "slowing down and trying again"),

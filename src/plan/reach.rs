@@ -56,6 +56,15 @@ impl Reach {
         self.clients_of(guest).into_iter().filter(|client| !self.is_granted(client, guest, &granted)).collect()
     }
 
+    pub fn admits_whole_vpc(&self, host: &Endpoint) -> bool {
+        let admits = |block: &IpNet| {
+            self.rules
+                .ingress(&host.group_ids)
+                .any(|rule| matches!(&rule.permission.source, Source::Cidr(wider) if wider.contains(block)))
+        };
+        self.vpc.blocks.iter().filter(|block| matches!(block, IpNet::V4(_))).all(admits)
+    }
+
     pub fn is_granted(&self, client: &Permission, guest: &Endpoint, granted: &[&Permission]) -> bool {
         let ports_for = |matches: &dyn Fn(&Source) -> bool| {
             covers(granted.iter().filter(|rule| matches(&rule.source)).map(|rule| rule.ports).collect(), client.ports)

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::Subject;
+use super::memory::{READ_LAG, after};
 use super::pass::Pass;
-use super::problem::{Problem, Step, reason};
+use super::problem::{Kind, Problem, Step, reason};
 use crate::api::values::{ZoneId, identifiers};
 use crate::model::{
-    Answer, EndpointService, Endpoints, Groups, Need, Pace, Query, Records, Rule, Rules, Subnet, Table, Tags, Unread,
-    Vpc, Zone, ZoneSummary,
+    Answer, EndpointService, Endpoints, Groups, Instances, Need, Nodes, Pace, Query, Records, Rule, Rules, Subnet,
+    Table, Tags, Unread, Vpc, Zone, ZoneSummary,
 };
 
 /// Reads a query whose answer is of one variant. `None` is AWS's word that the thing does not exist.
@@ -43,6 +44,32 @@ impl Pass<'_> {
         pace.since(self.memory.edited_at)
     }
 
+    /// For descriptions that a refused request may have shown to be out of date.
+    fn since_edit_or_refusal(&self, pace: Pace) -> Need {
+        pace.since(self.memory.edited_at.max(self.memory.contradicted_at))
+    }
+
+    /// The instances of the nodes. `None` if there is no Node, or if they may not be described.
+    pub fn instances(&mut self, nodes: &Nodes) -> Step<Option<Arc<Instances>>> {
+        if nodes.instance_ids.is_empty() {
+            return Ok(None);
+        }
+        let query = Query::Instances(nodes.instance_ids.clone());
+        let instances = match read!(self, query.clone(), Pace::Rare, Instances) {
+            // Denied, or refused by an API that lacks the call.
+            Err(problem) if problem.kind == Kind::Stalled => None,
+            result => result?,
+        };
+        if let Some(listed) = instances.as_ref().filter(|it| (1..nodes.instance_ids.len()).contains(&it.count)) {
+            // A new instance may not be listed yet.
+            let noticed = self.noticed(format!("{} of {} instances are listed", listed.count, nodes.count));
+            if !self.has_come(after(noticed, READ_LAG)) {
+                self.watch(query, Pace::Fast);
+            }
+        }
+        Ok(instances.filter(|instances| instances.count > 0))
+    }
+
     pub fn endpoints(&mut self, need: impl Into<Need>) -> Step<Arc<Endpoints>> {
         read!(self, Query::Endpoints, need, Endpoints).and_then(listed)
     }
@@ -56,7 +83,7 @@ impl Pass<'_> {
     }
 
     pub fn subnets(&mut self) -> Step<Arc<Table<Subnet>>> {
-        read!(self, Query::Subnets, self.since_edit(Pace::Routine), Subnets).and_then(listed)
+        read!(self, Query::Subnets, self.since_edit_or_refusal(Pace::Routine), Subnets).and_then(listed)
     }
 
     pub fn vpcs(&mut self) -> Step<Arc<Table<Vpc>>> {
@@ -73,14 +100,9 @@ impl Pass<'_> {
         self.vpcs()?.get(id).cloned().ok_or_else(missing)
     }
 
-    pub fn service(
-        &mut self,
-        name: &str,
-        region: Option<&String>,
-        need: impl Into<Need>,
-    ) -> Step<Arc<EndpointService>> {
+    pub fn service(&mut self, name: &str, region: Option<&String>) -> Step<Arc<EndpointService>> {
         let query = Query::Service { name: name.to_owned(), region: region.cloned() };
-        read!(self, query.clone(), need, Service)?.ok_or_else(|| {
+        read!(self, query.clone(), self.since_edit_or_refusal(Pace::Rare), Service)?.ok_or_else(|| {
             self.watch(query, self.blocked_pace());
             let Subject { account_id, region: own_region, .. } = self.subject;
             let asked = region.unwrap_or(own_region);

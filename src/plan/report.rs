@@ -38,6 +38,9 @@ pub(super) struct Findings {
     blockers: Vec<Problem>,
     degraded: Option<Problem>,
     inherited: Vec<(&'static str, String)>,
+    warnings: Vec<Problem>,
+    /// The endpoint serves others, so Ready must not speak of pods.
+    pub excludes_pods: bool,
     /// Some step could not look, so what it would have found is unknown.
     incomplete: bool,
 }
@@ -79,6 +82,13 @@ impl Findings {
 
     pub fn degrade_on(&mut self, outcome: Step) {
         outcome.unwrap_or_else(|problem| self.degrade(problem));
+    }
+
+    pub fn warn(&mut self, reason: &'static str, message: String) {
+        let warning = Problem::stalled(reason, message);
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     pub fn note_inherited(&mut self, reason: &'static str, message: String) {
@@ -199,6 +209,7 @@ impl<'a> Report<'a> {
 
 pub(super) fn converged(mut pass: Pass<'_>, outcome: Step) -> Plan {
     let mut report = Report::new(pass.input.stored, pass.subject.generation, pass.now);
+    pass.report_ineffective_writes();
     let mut findings = std::mem::take(&mut pass.findings);
     let verdicts = std::mem::take(&mut findings.verdicts);
     let mut problems = std::mem::take(&mut findings.blockers);
@@ -221,15 +232,19 @@ pub(super) fn converged(mut pass: Pass<'_>, outcome: Step) -> Plan {
             _ => {}
         }
     }
-    let message =
-        format!("Pods can connect to {}", pass.status.dns_names.first().unwrap_or(&pass.status.vpc_endpoint_id));
+    let name = pass.status.dns_names.first().unwrap_or(&pass.status.vpc_endpoint_id);
+    let message = match findings.excludes_pods {
+        true => format!("{name} is ready for its clients, which are not this cluster's pods"),
+        false => format!("Pods can connect to {name}"),
+    };
     let (blocker, passed) = report.conclude(problems, &message);
     passed.into_iter().for_each(|problem| findings.degrade(problem));
     report.note(&findings);
-    into_plan(pass, report, blocker, false)
+    Plan { warnings: findings.warnings, ..into_plan(pass, report, blocker, false) }
 }
 
-pub(super) fn removing(pass: Pass<'_>, outcome: Step) -> Plan {
+pub(super) fn removing(mut pass: Pass<'_>, outcome: Step) -> Plan {
+    pass.report_ineffective_writes();
     let mut report = Report::new(pass.input.stored, pass.subject.generation, pass.now);
     let removed = outcome.is_ok() && pass.actions.is_empty();
     let problem = match outcome.err().unwrap_or_else(|| Problem::progressing("Finishing cleanup")) {
@@ -250,11 +265,11 @@ pub fn unplanned(stored: &VpcEndpointStatus, generation: i64, problem: Problem, 
     passed.into_iter().for_each(|problem| findings.degrade(problem));
     report.note(&findings);
     let status = report.finish(stored.clone());
-    Plan { actions: Vec::new(), status, blocker, loading: false, wake_at: None, removed: false }
+    Plan { actions: Vec::new(), status, blocker, warnings: Vec::new(), loading: false, wake_at: None, removed: false }
 }
 
 fn into_plan(mut pass: Pass<'_>, report: Report<'_>, blocker: Option<Problem>, removed: bool) -> Plan {
     pass.forget_unnoticed();
     let Pass { actions, status, loading, wake_at, .. } = pass;
-    Plan { actions, status: report.finish(status), blocker, loading, wake_at, removed }
+    Plan { actions, status: report.finish(status), blocker, warnings: Vec::new(), loading, wake_at, removed }
 }

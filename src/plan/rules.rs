@@ -7,9 +7,9 @@ use ipnet::IpNet;
 
 use super::converge::Site;
 use super::pass::Pass;
-use super::problem::{Problem, Step, reason};
+use super::problem::Step;
 use super::wording::listed;
-use super::{Action, Purpose, group, peers, tagging};
+use super::{Action, Purpose, group, node_access, node_groups, peers, tagging};
 use crate::api::ledger::Aspect;
 use crate::api::valid::IpAddressType;
 use crate::model::tags::{self, TagMap};
@@ -20,6 +20,8 @@ const DIRECTIONS: [Direction; 2] = [Direction::Ingress, Direction::Egress];
 /// The spec's rules are in place.
 #[derive(Clone)]
 pub(super) struct Firewall {
+    /// Fails if the rules let in no one that the endpoint is for.
+    pub access: Step,
     /// Fails while peers are still being admitted.
     pub admission: Step,
 }
@@ -71,12 +73,10 @@ pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: &Group) -> S
     pass.findings.degrade_on(admission.clone());
 
     let attached = site.lineup.primary.iter().flat_map(|primary| &primary.group_ids);
-    if site.serving().is_ok() && listing.ingress(attached.chain([&group.id])).next().is_none() {
-        let message =
-            "spec.securityGroup.ingressRules: there is none, so nothing can connect; add a rule for the service's port";
-        pass.findings.block(Problem::stalled(reason::NO_INGRESS_RULES, message));
-    }
-    Ok(Firewall { admission })
+    let in_force: BTreeSet<&String> =
+        attached.chain(&site.wanted.spec.firewall.additional_group_ids).chain([&group.id]).collect();
+    let ingress: Vec<&Permission> = listing.ingress(in_force).map(|rule| &rule.permission).collect();
+    Ok(Firewall { access: node_access::check(pass, site, &group.id, &ingress), admission })
 }
 
 fn own_rules(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<OwnRules> {
@@ -114,30 +114,8 @@ fn default_sources(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<Vec<Source>> {
             .map(Source::Cidr)
             .collect());
     }
-    let configured = &pass.input.config.node_security_group_ids;
-    let groups = &site.inventory.groups;
-    let missing = configured.iter().find(|id| groups.get(id).is_none());
-    let mut found: Vec<&Arc<Group>> = configured.iter().filter_map(|id| groups.get(id)).collect();
-    if configured.is_empty() {
-        found = groups.of_nodes(&pass.subject.cluster_id);
-    }
-    if found.iter().any(|group| group.vpc_id == site.vpc_id) {
-        found.retain(|group| group.vpc_id == site.vpc_id);
-    }
-    if missing.is_none() && !found.is_empty() {
-        return Ok(found.into_iter().map(|group| Source::Group(group.id.clone())).collect());
-    }
-
-    let noticed = pass.noticed("no node groups");
-    pass.groups(pass.blocked_pace().since(noticed))?;
-    let cause = match missing {
-        Some(id) => format!("{id} of the config's nodeSecurityGroupIds does not exist"),
-        None => format!("no security group of cluster {}'s nodes was found", pass.subject.cluster_id),
-    };
-    let message = format!(
-        "spec.securityGroup: a rule has no source, since {cause}; set the rule's cidrIp, useVpcCidr, or the config's nodeSecurityGroupIds"
-    );
-    Err(Problem::stalled(reason::NO_RULE_SOURCE, message))
+    let group_ids = node_groups::choose(pass, site.wanted, &site.inventory.groups, &site.vpc_id)?;
+    Ok(group_ids.into_iter().map(Source::Group).collect())
 }
 
 /// Also says whether AWS found the group full.

@@ -4,13 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Wanted;
+use super::memory::after;
 use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
+use super::subnet_discovery::{Discovery, Fit};
 use super::wording::listed;
-use crate::api::valid::{Subnets, TagFilter, VpcPool};
-use crate::model::{EndpointService, Pace, Query, Subnet, Table, Tags, tags};
+use crate::api::valid::{IpAddressType, Subnets, VpcPool};
+use crate::model::{EndpointService, Pace, Query, Subnet, Table, tags};
 
-const INTERNAL_ROLE: &str = "kubernetes.io/role/internal-elb";
+/// The zones from which no service in another region can be reached.
+const LOCAL_ONLY_ZONES: [&str; 5] = ["use1-az3", "usw1-az2", "apne1-az3", "apne2-az2", "apne2-az4"];
+/// How many sync periods an endpoint stays in a zone that has lost its last node.
+const PERIODS_WITHOUT_NODES: u32 = 10;
 
 /// The subnets for an endpoint to `service` in this VPC, sorted and never none.
 pub(super) fn choose(
@@ -28,22 +33,20 @@ pub(super) fn choose(
             given = self::given(pass, ids)?;
             given.iter().map(AsRef::as_ref).filter(|subnet| subnet.vpc_id == vpc_id).collect()
         }
-        Subnets::Discover { .. } => discover(pass, wanted, &listing, vpc_id),
+        Subnets::Discover { .. } => discovered(pass, wanted, &listing, vpc_id, attached)?,
     };
     if found.is_empty() {
         return Err(none_discovered(pass, wanted));
     }
     let mut by_zone: BTreeMap<&str, &Subnet> = BTreeMap::new();
     for subnet in found {
-        let best = by_zone.entry(&subnet.zone).or_insert(subnet);
-        if attached.contains(&subnet.id) {
-            *best = subnet;
-        }
+        by_zone.entry(&subnet.zone).or_insert(subnet);
     }
+
     // A zone that the endpoint is in already needs no asking.
     let served: BTreeSet<&str> = attached.iter().filter_map(|id| Some(listing.get(id)?.zone.as_str())).collect();
     if by_zone.keys().any(|zone| !served.contains(zone)) {
-        let description = pass.service(service, wanted.spec.service_region.as_ref(), pass.since_edit(Pace::Rare))?;
+        let description = pass.service(service, wanted.spec.service_region.as_ref())?;
         let lacking =
             by_zone.extract_if(.., |zone, subnet| !served.contains(zone) && !is_offered(wanted, &description, subnet));
         let lacking = listed(lacking.map(|(zone, subnet)| format!("{} ({zone})", subnet.id)));
@@ -63,10 +66,95 @@ pub(super) fn choose(
     Ok(chosen.into_iter().collect())
 }
 
-/// A service in another region can be reached from any zone of this one.
+/// The subnets that can work, best first.
+fn discovered<'a, 'p: 'a>(
+    pass: &mut Pass<'p>,
+    wanted: &'a Wanted,
+    listing: &'a Table<Subnet>,
+    vpc_id: &str,
+    attached: &[String],
+) -> Step<Vec<&'a Subnet>> {
+    let instances = pass.instances(&wanted.nodes)?;
+    let discovery = Discovery::new(wanted, &pass.subject.cluster_id, listing, instances.as_deref());
+    let is_attached = |subnet: &Subnet| attached.contains(&subnet.id);
+    let mut found = discovery.in_vpc(vpc_id);
+    if pass.status.managed.upgrade.is_some() && !attached.is_empty() {
+        // An upgrade moves nothing, so only what the earlier operator would have followed is followed.
+        let mut kept = discovery.by_tags(Some(vpc_id));
+        if !kept.iter().any(|subnet| is_attached(subnet)) {
+            kept = attached.iter().filter_map(|id| listing.get(id)).map(AsRef::as_ref).collect();
+        }
+        found = kept.into_iter().map(|subnet| (Fit::Designated, subnet)).collect();
+    } else if instances.is_some() && pass.blocked_pace() != Pace::Watchful {
+        let deserted = attached.iter().filter_map(|id| listing.get(id)).filter(|subnet| {
+            discovery.fit(subnet).is_some_and(|fit| fit <= Fit::Private)
+                && found.iter().all(|(_, other)| other.zone != subnet.zone)
+        });
+        let deserted: Vec<_> = deserted.filter(|subnet| may_regain_nodes(pass, subnet)).collect();
+        found.extend(deserted.into_iter().map(|subnet| (Fit::Private, &**subnet)));
+    }
+    found.sort_by_key(|(fit, subnet)| (*fit != Fit::Designated, !is_attached(subnet), *fit));
+    if found.first().is_some_and(|(fit, _)| *fit >= Fit::Public) {
+        let message = format!(
+            "spec.vpc: {vpc_id} has no private subnet for this cluster, so the endpoint is in public ones ({}); tag private \
+             subnets with kubernetes.io/role/internal-elb, or set subnetIds",
+            listed(found.iter().map(|(_, subnet)| &subnet.id))
+        );
+        pass.findings.warn(reason::PUBLIC_SUBNETS, message);
+    }
+    usable(pass, wanted, found.into_iter().map(|(_, subnet)| subnet).collect(), attached)
+}
+
+/// Leaving a zone drops connections, and a zone's last node is often about to be replaced.
+fn may_regain_nodes(pass: &mut Pass<'_>, subnet: &Subnet) -> bool {
+    let wait = pass.input.config.sync_period.saturating_mul(PERIODS_WITHOUT_NODES);
+    let noticed = pass.noticed(format!("no node needs {}", subnet.id));
+    !pass.has_come(after(noticed, wait.try_into().unwrap_or_default()))
+}
+
+fn usable<'a>(pass: &Pass<'_>, wanted: &Wanted, found: Vec<&'a Subnet>, attached: &[String]) -> Step<Vec<&'a Subnet>> {
+    let obstacle = |subnet: &Subnet| obstacle(wanted, subnet).filter(|_| !attached.contains(&subnet.id));
+    let possible: Vec<&Subnet> = found.iter().copied().filter(|subnet| obstacle(subnet).is_none()).collect();
+    if possible.is_empty() && !found.is_empty() {
+        pass.watch(Query::Subnets, pass.blocked_pace());
+        let obstacles = found.iter().filter_map(|subnet| Some(format!("{} {}", subnet.id, obstacle(subnet)?)));
+        let message = format!(
+            "spec.vpc: no subnet can take the endpoint: {}; add one that can, or set subnetIds",
+            listed(obstacles)
+        );
+        return Err(Problem::stalled(reason::NO_SUBNETS, message));
+    }
+    // If AWS has refused them all, it is asked again, and its answer is what gets reported.
+    let is_accepted = |subnet: &&Subnet| attached.contains(&subnet.id) || !pass.memory.was_refused(subnet, pass.now);
+    let accepted: Vec<&Subnet> = possible.iter().copied().filter(is_accepted).collect();
+    Ok(if accepted.is_empty() { possible } else { accepted })
+}
+
+/// Why AWS would not put the endpoint in this subnet.
+fn obstacle(wanted: &Wanted, subnet: &Subnet) -> Option<&'static str> {
+    let family = wanted.spec.ip_address_type.unwrap_or(IpAddressType::Ipv4);
+    let obstacles = [
+        (
+            family != IpAddressType::Ipv4 && !subnet.has_ipv6,
+            "has no IPv6 block, which an ipAddressType of dualstack or ipv6 needs",
+        ),
+        (family != IpAddressType::Ipv6 && subnet.block.is_none(), "has no IPv4 block"),
+        (family != IpAddressType::Ipv6 && subnet.is_full, "has no free address"),
+        (
+            is_remote(wanted, subnet) && LOCAL_ONLY_ZONES.contains(&subnet.zone_id.as_str()),
+            "is in a zone that cannot reach another region",
+        ),
+    ];
+    obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))
+}
+
+fn is_remote(wanted: &Wanted, subnet: &Subnet) -> bool {
+    wanted.spec.service_region.as_ref().is_some_and(|region| !subnet.zone.starts_with(region))
+}
+
+/// A service in another region lists no zones of this one.
 pub(super) fn is_offered(wanted: &Wanted, service: &EndpointService, subnet: &Subnet) -> bool {
-    let is_elsewhere = wanted.spec.service_region.as_ref().is_some_and(|region| !subnet.zone.starts_with(region));
-    is_elsewhere || service.zones.contains(&subnet.zone)
+    is_remote(wanted, subnet) || service.zones.contains(&subnet.zone)
 }
 
 /// The subnets of `subnetIds`, which exist, are in one VPC, and are in different zones.
@@ -93,35 +181,6 @@ pub(super) fn given(pass: &mut Pass<'_>, ids: &[String]) -> Step<Vec<Arc<Subnet>
     Ok(subnets)
 }
 
-pub(super) fn discover<'a>(
-    pass: &Pass<'_>,
-    wanted: &Wanted,
-    listing: &'a Table<Subnet>,
-    vpc_id: &str,
-) -> Vec<&'a Subnet> {
-    if matches!(wanted.spec.subnets, Subnets::Discover { vpcs: VpcPool::Cluster, .. }) {
-        prefer_internal(wanted, listing.of_cluster(&pass.subject.cluster_id).filter(|subnet| subnet.vpc_id == vpc_id))
-    } else {
-        prefer_internal(wanted, listing.in_vpc(vpc_id))
-    }
-}
-
-/// Those that match `subnetTags`; of these, only the ones marked internal if any is.
-pub(super) fn prefer_internal<'a>(wanted: &Wanted, subnets: impl Iterator<Item = &'a Subnet>) -> Vec<&'a Subnet> {
-    let Subnets::Discover { subnet_tags, .. } = &wanted.spec.subnets else { return Vec::new() };
-    let (internal, others): (Vec<_>, Vec<_>) = subnets
-        .filter(|subnet| matches(&subnet.tags, subnet_tags))
-        .partition(|subnet| subnet.tags.get(INTERNAL_ROLE).is_some());
-    if internal.is_empty() { others } else { internal }
-}
-
-/// Compared here rather than by AWS, whose filters would read `*` and `?` as wildcards.
-pub(super) fn matches(tags: &Tags, filters: &[TagFilter]) -> bool {
-    filters
-        .iter()
-        .all(|filter| tags.get(&filter.key).is_some_and(|value| filter.value.is_empty() || value == filter.value))
-}
-
 pub(super) fn unspecified() -> Problem {
     Problem::stalled(reason::INVALID_SPEC, "spec.vpc: names no subnets; set subnetIds, or autoDiscoverSubnets: true")
 }
@@ -130,7 +189,10 @@ pub(super) fn none_discovered(pass: &Pass<'_>, wanted: &Wanted) -> Problem {
     pass.watch(Query::Subnets, pass.blocked_pace());
     let place = match &wanted.spec.subnets {
         Subnets::Discover { vpcs: VpcPool::Cluster, .. } => {
-            format!("has the tag {}", tags::cluster_key(&pass.subject.cluster_id))
+            format!(
+                "has the tag {} or is in the VPC of the cluster's nodes,",
+                tags::cluster_key(&pass.subject.cluster_id)
+            )
         }
         _ => "is in the selected VPC".to_owned(),
     };

@@ -34,7 +34,7 @@ async fn what_only_aws_can_refute_stalls_alone_and_recovers_when_mended() {
     let no_subnet = json!({"vpc": {"autoDiscoverSubnets": false, "subnetIds": ["subnet-0000000000000dead"]}});
     let mut bad = Vec::new();
     for (name, spec, field) in [
-        ("service", Spec::new("com.amazonaws.vpce.us-gov-west-1.vpce-svc-0000000000000dead"), "serviceName"),
+        ("service", Spec::new("com.amazonaws.vpce.us-gov-east-1.vpce-svc-0000000000000dead"), "serviceName"),
         ("subnet", sandbox.spec().with(no_subnet), "subnetIds"),
         ("zone", sandbox.spec().zone(json!({"id": "Z0000000000000DEAD"})).hostname("db"), "route53PrivateHostedZone"),
     ] {

@@ -44,7 +44,7 @@ fn furnish_aws(sandbox: &Sandbox, cluster: &Cluster) -> String {
     aws.add_service(service("0").with_private_name("goalert.example.org"));
     aws.add_service(service("1"));
     aws.add_service(Service::aws("secretsmanager"));
-    aws.in_region("us-gov-east-1").add_service(service("3").reachable_from(aws.region()));
+    aws.in_region("us-gov-west-1").add_service(service("3").reachable_from(aws.region()));
     let general = aws.add_service(service("2").with_ipv6());
     let provided = aws.add_service(service("4").owned_by(aws.account()).requiring_acceptance());
 
@@ -111,7 +111,7 @@ async fn every_example_becomes_ready() {
         ("registry", "eu.registry.images.example.com"),
         ("payments", "payments.example.com"),
         ("orders", "east.orders.openshift-aws-vpce-operator.svc.fleet.example.com"),
-        ("secrets", "secretsmanager.us-gov-west-1.amazonaws.com"),
+        ("secrets", "secretsmanager.us-gov-east-1.amazonaws.com"),
         ("telemetry", "ingest.telemetry.example.com"),
     ] {
         cluster.assert_reaches(name, &endpoint(object).status().await);

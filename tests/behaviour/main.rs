@@ -17,6 +17,7 @@ mod network;
 mod options;
 mod private_dns;
 mod process;
+mod real_aws;
 mod replacement;
 mod route53;
 mod shared_vpc;

@@ -61,7 +61,8 @@ async fn subnets_are_discovered_or_given_and_follow_the_spec() {
 async fn on_plain_kubernetes_the_config_names_the_cluster_and_its_nodes() {
     let sandbox = Sandbox::new();
     let plain = Kinds { openshift: false, ..Kinds::default() };
-    let mut cluster = sandbox.cluster("plain").private_dns().private_control_plane(plain).start().await;
+    let mut cluster =
+        sandbox.cluster("plain").private_dns().without_node_objects().private_control_plane(plain).start().await;
     let nodes = sandbox.aws.add_group(Group::new(&sandbox.vpc.id, "untagged-nodes")).id;
     cluster.nodes.node_group_ids = vec![nodes.clone()];
     let before = sandbox.aws.inventory();
@@ -84,7 +85,7 @@ async fn on_plain_kubernetes_the_config_names_the_cluster_and_its_nodes() {
 #[tokio::test]
 async fn a_rule_with_no_source_is_not_ready_until_the_node_groups_are_found() {
     let sandbox = Sandbox::new();
-    let cluster = sandbox.cluster("alpha").private_dns().prepare().await;
+    let cluster = sandbox.cluster("alpha").private_dns().without_node_objects().prepare().await;
     let tag = cluster.nodes.tag_key();
     cluster.nodes.node_group_ids.iter().for_each(|group| sandbox.aws.untag(group, &tag));
     cluster.operator.start().await;

@@ -55,6 +55,10 @@ spec:
             - name: AWS_WEB_IDENTITY_TOKEN_FILE
               value: /var/run/secrets/openshift/serviceaccount/token
             {{- end }}
+            {{- if .Values.trustedCA.configMap }}
+            - name: SSL_CERT_DIR
+              value: /etc/ssl/certs:/etc/trusted-ca
+            {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -83,6 +87,9 @@ spec:
             - {name: openshift-sa-token, mountPath: /var/run/secrets/openshift/serviceaccount, readOnly: true}
             {{- end }}
             - {name: avo-config, mountPath: /avo, readOnly: true}
+            {{- if .Values.trustedCA.configMap }}
+            - {name: trusted-ca, mountPath: /etc/trusted-ca, readOnly: true}
+            {{- end }}
       volumes:
         {{- if $openshift }}
         - name: openshift-sa-token
@@ -92,6 +99,10 @@ spec:
         {{- end }}
         - name: avo-config
           configMap: {name: avo-config, optional: true}
+        {{- with .Values.trustedCA.configMap }}
+        - name: trusted-ca
+          configMap: {name: {{ quote . }}}
+        {{- end }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1

@@ -36,6 +36,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # Their provider ids lead to the VPC, subnets and security groups of the nodes.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
   - apiGroups: [config.openshift.io]
     resources: [infrastructures, dnses]
     verbs: [get, list, watch]

@@ -29,6 +29,7 @@ pub enum Dns {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Route53 {
     pub zone: ZoneSelector,
+    pub via_profile: bool,
     pub associations: Vec<Association>,
     /// `hostname` first, then the additional ones, without repeats. Empty if only the zone is wanted.
     pub hostnames: Vec<Hostname>,
@@ -77,6 +78,19 @@ pub struct Output {
     pub address_source: AddressSource,
 }
 
+impl Route53 {
+    /// A warning for each hostname that seems to be a full name already.
+    pub(crate) fn repeated_zone_names(&self, zone: &DnsName) -> Vec<FieldError> {
+        let warning = |hostname: &Hostname| {
+            let Hostname::Labels(labels) = hostname else { return None };
+            let problem = format!("already ends in the zone's name, so the record is {labels}.{zone}");
+            let invalid = Invalid::value(labels.as_str(), problem, format!("leave out {zone}, unless that is meant"));
+            labels.is_within(zone).then(|| invalid.at(format!("{ZONE}.record")))
+        };
+        self.hostnames.iter().filter_map(warning).collect()
+    }
+}
+
 pub(super) fn validate(dns: &CustomDns) -> Result<Dns, Vec<FieldError>> {
     let mut findings = Findings::default();
     let found = &mut findings;
@@ -118,6 +132,7 @@ fn route53(
     let associations =
         zone.associated_vpcs.iter().enumerate().filter_map(|(index, vpc)| association(index, vpc, found));
     let route53 = Route53 {
+        via_profile: zone.via_profile,
         associations: associations.collect(),
         hostnames: hostnames(record, found),
         service_name: found.optional(

@@ -36,6 +36,7 @@ pub struct Firewall {
     pub use_vpc_cidr: bool,
     pub additional_group_ids: Vec<String>,
     pub admit_peers: bool,
+    pub external_clients_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,6 +75,7 @@ pub(super) fn firewall(group: &SecurityGroup, found: &mut Findings) -> Firewall 
         use_vpc_cidr: group.use_vpc_cidr,
         additional_group_ids: found.list("spec.securityGroup.additionalIds", &group.additional_ids, group_id),
         admit_peers: group.admit_peers.unwrap_or(true),
+        external_clients_only: group.external_clients_only,
     }
 }
 

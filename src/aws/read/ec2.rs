@@ -8,11 +8,12 @@ use super::sieve::{Memo, Sieve};
 use super::{Read, ec2_types, paged, token};
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Session};
-use crate::model::{Answer, Class, Connection, Failure, State};
+use crate::model::{Answer, Class, Connection, Failure, Instances, State};
 
 const PAGE_SIZE: i32 = 1000;
 /// A first listing is parsed in full, which takes several times its size in memory.
 const FIRST_PAGE_SIZE: i32 = 400;
+const FILTER_VALUES_PER_CALL: usize = 200;
 const DESCRIBE_SERVICES: &str = "ec2:DescribeVpcEndpointServices";
 
 /// Every page of a Describe call, each item converted. The SDK's builders share no trait.
@@ -72,6 +73,28 @@ pub(super) async fn addresses(session: &Session, lane: Lane, interface_ids: &[St
     Ok(Answer::Addresses(addresses))
 }
 
+/// By filter, since one id of an instance that is gone would fail a whole call by ids.
+pub(super) async fn instances(session: &Session, lane: Lane, ids: &[String]) -> Read {
+    const ACTION: &str = "ec2:DescribeInstances";
+    let mut instances = Instances::default();
+    for ids in ids.chunks(FILTER_VALUES_PER_CALL) {
+        let by_id = &Filter::builder().name("instance-id").set_values(Some(ids.to_vec())).build();
+        let found = paged(ACTION, |cursor| async move {
+            let mut call = session.read(ACTION, lane).await?;
+            call.expects_denial = true;
+            let request = call.ec2().describe_instances().filters(by_id.clone()).max_results(PAGE_SIZE);
+            let reply = call.send(request.set_next_token(cursor).send()).await?;
+            let listed = reply.reservations().iter().flat_map(|reservation| reservation.instances());
+            Ok((listed.map(ec2_types::node_interfaces).collect(), token(reply.next_token)))
+        });
+        for interfaces in found.await?.into_iter().filter(|interfaces| !interfaces.is_empty()) {
+            instances.count += 1;
+            instances.interfaces.extend(interfaces);
+        }
+    }
+    Ok(Answer::Instances(Arc::new(instances)))
+}
+
 pub(super) async fn pending_connections(session: &Session, lane: Lane) -> Read {
     let waiting = &Filter::builder().name("vpc-endpoint-state").values(State::PendingAcceptance.as_str()).build();
     let found = describe!(
@@ -89,7 +112,7 @@ pub(super) async fn pending_connections(session: &Session, lane: Lane) -> Read {
 
 pub(super) async fn may_revoke(session: &Session, lane: Lane, group_id: &str, rule_id: &str) -> Read {
     let mut call = session.read("ec2:RevokeSecurityGroupIngress", lane).await?;
-    call.is_dry_run = true;
+    call.expects_denial = true;
     let request =
         call.ec2().revoke_security_group_ingress().dry_run(true).group_id(group_id).security_group_rule_ids(rule_id);
     match call.send(request.send()).await {
@@ -132,10 +155,7 @@ async fn services(
         let request = call.ec2().describe_vpc_endpoint_services().set_service_names(Some(names.clone()));
         let request = request.set_service_regions(region.map(|region| vec![region.to_owned()])).set_next_token(cursor);
         let reply = call.send(request.send()).await?;
-        Ok((
-            reply.service_details.into_iter().flatten().filter_map(ec2_types::service).collect(),
-            token(reply.next_token),
-        ))
+        Ok((reply.service_details.unwrap_or_default(), token(reply.next_token)))
     });
     let found = match found.await {
         Err(failure) if matches!(failure.class, Class::Gone | Class::Invalid) && names.len() > 1 => return None,
@@ -144,8 +164,10 @@ async fn services(
         Ok(found) => found,
     };
     let answer = |name: &String| {
-        let described = found.iter().find(|(listed, _)| listed == name);
-        Ok(described.map_or(Answer::Missing, |(_, service)| Answer::Service(Arc::new(service.clone()))))
+        // S3 and DynamoDB are described twice, in either order, and the gateway has no private name.
+        let described =
+            found.iter().filter(|it| it.service_name() == Some(name)).max_by_key(|it| ec2_types::has_interface(it));
+        Ok(described.map_or(Answer::Missing, |service| Answer::Service(Arc::new(ec2_types::service(service)))))
     };
     Some(names.iter().map(answer).collect())
 }

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 
 use crate::api::values::{DnsName, Ports};
 use crate::model::{
-    Connection, Direction, Endpoint, EndpointService, Group, Permission, Policy, Rule, Source, State, Subnet, Tags, Vpc,
+    Connection, Direction, Endpoint, EndpointService, Group, NodeInterface, Permission, Policy, Rule, Source, State,
+    Subnet, Tags, Vpc,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -24,14 +25,14 @@ pub(in crate::aws) fn endpoint(endpoint: sdk::VpcEndpoint) -> Option<Endpoint> {
     let dns_names =
         endpoint.dns_entries().iter().filter_map(|entry| Some(DnsName::from_aws(entry.dns_name()?).to_string()));
     let id = endpoint.vpc_endpoint_id()?;
-    let own_entry =
-        endpoint.dns_entries().iter().find(|entry| entry.dns_name().is_some_and(|name| name.starts_with(id)));
+    let own_entry = endpoint.dns_entries().iter().find(|entry| entry.dns_name().and_then(Endpoint::id_in) == Some(id));
     let options = endpoint.dns_options();
     Some(Endpoint {
         id: id.to_owned(),
         // The SDK knows these states only with a capital, which is not how AWS sends them.
         state: State::from_aws(endpoint.state().map_or("", sdk::State::as_str)),
         is_interface: endpoint.vpc_endpoint_type().is_some_and(|kind| kind.as_str().eq_ignore_ascii_case("interface")),
+        is_requester_managed: endpoint.requester_managed.unwrap_or_default(),
         created: endpoint
             .creation_timestamp()
             .and_then(|time| Timestamp::from_second(time.secs()).ok())
@@ -92,7 +93,14 @@ pub(in crate::aws) fn rule(rule: sdk::SecurityGroupRule) -> Option<Rule> {
 pub(super) fn subnet(subnet: sdk::Subnet) -> Option<Subnet> {
     Some(Subnet {
         block: subnet.cidr_block().and_then(|text| text.parse().ok()),
+        has_ipv6: subnet.ipv6_cidr_block_association_set().iter().any(|association| {
+            let state = association.ipv6_cidr_block_state().and_then(|it| it.state());
+            state.is_none_or(|state| state.as_str() == "associated")
+        }),
+        is_full: subnet.available_ip_address_count == Some(0),
+        maps_public_ip: subnet.map_public_ip_on_launch.unwrap_or_default(),
         tags: tags(subnet.tags()),
+        zone_id: subnet.availability_zone_id.unwrap_or_default(),
         id: subnet.subnet_id?,
         vpc_id: subnet.vpc_id.unwrap_or_default(),
         zone: subnet.availability_zone.unwrap_or_default(),
@@ -118,8 +126,22 @@ pub(super) fn vpc(vpc: sdk::Vpc) -> Option<Vpc> {
     Some(Vpc { blocks, tags: tags(vpc.tags()), id: vpc.vpc_id? })
 }
 
-/// With its name.
-pub(super) fn service(service: sdk::ServiceDetail) -> Option<(String, EndpointService)> {
+pub(super) fn node_interfaces(instance: &sdk::Instance) -> Vec<NodeInterface> {
+    let described = |vpc_id: Option<&str>, subnet_id: Option<&str>, groups: &[sdk::GroupIdentifier]| {
+        let group_ids = sorted(groups.iter().filter_map(|group| group.group_id.clone()));
+        Some(NodeInterface { vpc_id: vpc_id?.to_owned(), subnet_id: subnet_id?.to_owned(), group_ids })
+    };
+    let has_ended = instance.state().and_then(|state| state.name()).is_some_and(|name| name.as_str() == "terminated");
+    let interfaces = instance.network_interfaces().iter().filter(|_| !has_ended);
+    interfaces.filter_map(|it| described(it.vpc_id(), it.subnet_id(), it.groups())).collect()
+}
+
+pub(super) fn has_interface(service: &sdk::ServiceDetail) -> bool {
+    service.service_type().iter().any(|detail| detail.service_type() == Some(&sdk::ServiceType::Interface))
+}
+
+/// Its main private name comes first.
+pub(super) fn service(service: &sdk::ServiceDetail) -> EndpointService {
     let listed = service.private_dns_names().iter().filter_map(|details| details.private_dns_name());
     let mut private_names: Vec<DnsName> = Vec::new();
     for name in
@@ -130,14 +152,12 @@ pub(super) fn service(service: sdk::ServiceDetail) -> Option<(String, EndpointSe
         }
     }
     let verification = service.private_dns_name_verification_state();
-    let description = EndpointService {
-        // AWS's own services have nothing to verify.
+    EndpointService {
         private_name_verified: verification.is_none_or(|state| state.as_str().eq_ignore_ascii_case("verified")),
         acceptance_required: service.acceptance_required.unwrap_or_default(),
         private_names,
-        zones: sorted(service.availability_zones.into_iter().flatten()),
-    };
-    Some((service.service_name?, description))
+        zones: sorted(service.availability_zones().iter().cloned()),
+    }
 }
 
 pub(super) fn addresses(interface: sdk::NetworkInterface) -> Vec<String> {

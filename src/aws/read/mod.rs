@@ -33,6 +33,7 @@ pub(super) async fn fetch(session: &Session, query: &Query, lane: Lane, memo: &m
         Query::Service { name, region } => ec2::service(session, lane, name, region.as_deref()).await,
         Query::Addresses(interface_ids) => ec2::addresses(session, lane, interface_ids).await,
         Query::MayRevoke { group_id, rule_id } => ec2::may_revoke(session, lane, group_id, rule_id).await,
+        Query::Instances(ids) => ec2::instances(session, lane, ids).await,
         Query::PendingConnections => ec2::pending_connections(session, lane).await,
         Query::VpcZones(vpc_id) => route53::vpc_zones(session, lane, vpc_id).await,
         Query::Zone(id) => route53::zone(session, lane, id).await,

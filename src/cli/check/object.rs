@@ -7,7 +7,7 @@ use kube::api::ObjectMeta;
 use serde_json::{Value, json};
 
 use crate::api::field_error::{FieldError, Invalid};
-use crate::api::valid::Subnets;
+use crate::api::valid::{Dns, Route53, Subnets, ZoneSelector};
 use crate::api::values::identifiers;
 use crate::api::{GROUP, VpcEndpoint, VpcEndpointAcceptance, VpcEndpointSpec, VpcEndpointTemplate, admission, crds};
 use crate::document::{self, Diagnostic, Document, Severity, Strictness, nearest};
@@ -124,7 +124,13 @@ fn endpoint_findings(spec: &VpcEndpointSpec) -> Findings {
         }
         Ok(_) => Vec::new(),
     };
-    findings.extend(spec.dns().err().into_iter().flatten().map(|error| (dns_severity, error)));
+    match spec.dns() {
+        Err(invalid) => findings.extend(invalid.into_iter().map(|error| (dns_severity, error))),
+        Ok(Dns::Route53(ref route53 @ Route53 { zone: ZoneSelector::Name(ref zone), .. })) => {
+            findings.extend(route53.repeated_zone_names(zone).into_iter().map(|error| (Severity::Warning, error)));
+        }
+        Ok(_) => {}
+    }
     findings
 }
 

@@ -166,6 +166,8 @@ fn notes(examined: &Examined) -> Vec<Note> {
         _ => false,
     });
     let foreseen = remarkable.map(|it| Note { reason: it.reason.clone(), message: it.message.clone() });
+    let foreseen = foreseen
+        .chain(last.warnings.iter().map(|it| Note { reason: it.reason.to_string(), message: it.message.clone() }));
     let reported = examined.reported_refusal().filter(|_| !examined.prospect.steps.is_empty()).map(|it| Note {
         reason: it.reason.clone(),
         message: format!("This plan assumes that every write succeeds, but the operator reports: {}", it.message),

@@ -26,7 +26,7 @@ impl Driver {
         &self,
         object: &VpcEndpoint,
         action: &Action,
-        result: &Result<Option<String>, Failure>,
+        result: Result<Option<&str>, &Failure>,
     ) {
         let failure = match result {
             Ok(None) => return self.normal(object, action.event_reason(), &format!("Done: {action}")),
@@ -45,6 +45,13 @@ impl Driver {
             Class::InUse => self.cleanup_failed(object, CleanupFailure::DependencyViolation, &message),
             Class::Credentials => self.cleanup_failed(object, CleanupFailure::AwsClientNotEstablished, &message),
             _ => self.cleanup_failed(object, CleanupFailure::Error, &message),
+        }
+    }
+
+    /// Each pass has them again, and only Events leave out repeats.
+    pub(super) fn announce_warnings(&self, object: &VpcEndpoint, warnings: &[Problem]) {
+        for warning in warnings {
+            self.ctx.events.warning(object.object_ref(&()), &warning.reason, &warning.message);
         }
     }
 

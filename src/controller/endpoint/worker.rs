@@ -17,7 +17,7 @@ use crate::clock;
 use crate::cluster::Resolved;
 use crate::controller::crew::{Next, Worker};
 use crate::controller::status::StoreError;
-use crate::model::{Class, Failure};
+use crate::model::{Class, Failure, Sighting};
 use crate::operator::mirror::Key;
 use crate::plan::{self, Action, Input, Kind, Memory, Plan, Problem, READ_LAG};
 
@@ -167,6 +167,7 @@ impl EndpointWorker {
         }
         driver.store_status(object, &plan.status).await?;
         self.backoff = Duration::ZERO;
+        driver.announce_warnings(object, &plan.warnings);
 
         let unfinished = (!plan.actions.is_empty()).then(clock::now);
         let uses_secret = !resolved.subject.credentials.secret.name.is_empty();
@@ -294,9 +295,9 @@ impl EndpointWorker {
             } else {
                 self.perform(resolved, lane, action).await
             };
-            self.driver.announce_action(object, action, &result);
+            self.driver.announce_action(object, action, result.as_ref().map(|(id, _)| id.as_deref()));
             match result {
-                Ok(_) => self.memory.note_success(action),
+                Ok((_, sighting)) => self.memory.note_write(action, sighting, clock::now()),
                 Err(failure) => {
                     action
                         .put_in_doubt_by(failure.class)
@@ -309,20 +310,24 @@ impl EndpointWorker {
         }
     }
 
-    /// Returns the id of what it created.
-    async fn perform(&self, resolved: &Resolved, lane: Lane, action: &Action) -> Result<Option<String>, Failure> {
+    /// Returns the id of what it created, and a way to learn whether AWS's reads come to show the write.
+    async fn perform(
+        &self,
+        resolved: &Resolved,
+        lane: Lane,
+        action: &Action,
+    ) -> Result<(Option<String>, Option<Sighting>), Failure> {
         let world = &self.driver.world;
         if !world.environment.may_write() {
             return Err(Failure::new(Class::Queued, "a write", "this replica does not lead"));
         }
         if !action.is_in_aws() {
-            return world.services.apply(&self.key.0, action).await.map(|()| None);
+            return world.services.apply(&self.key.0, action).await.map(|()| (None, None));
         }
         let vpc_owner = world.vpc_owner(&self.key.0, action).await?;
         let receipt = resolved.account.apply(action, lane, vpc_owner.as_ref()).await?;
         let id = receipt.id().map(String::from);
-        action.effect(receipt, clock::now()).inspect(|effect| resolved.account.record(effect));
-        Ok(id)
+        Ok((id, action.effect(receipt, clock::now()).map(|effect| resolved.account.record_and_follow(&effect))))
     }
 
     fn back_off(&mut self) -> Timestamp {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 pub(super) use self::conditions::{report, report_off_path};
-pub(super) use self::shadow::{Shadow, shadowing};
+pub(super) use self::shadow::{Shadow, hidden_zone, shadowing};
 
 use self::refusals::{explain, refusal, refusal_at_creation, service_refusal};
 use super::attributes::Pending;
@@ -17,7 +17,7 @@ use super::converge::Site;
 use super::pass::Pass;
 use super::problem::{Kind, Problem, Step, reason};
 use super::report::Good;
-use super::{Action, standby};
+use super::{Action, Wanted, standby};
 use crate::api::DnsPath;
 use crate::api::values::DnsName;
 use crate::model::{Endpoint, EndpointChange, EndpointOptions, EndpointService, Pace, Query, Refusal, State};
@@ -28,18 +28,38 @@ const HANDOVER_RETRY: SignedDuration = SignedDuration::from_secs(4);
 /// Only while someone is probably mending the cause: modifications are the scarcest calls there are.
 const REFUSAL_RETRY: SignedDuration = SignedDuration::from_secs(20);
 
-pub(super) fn is_possible_at_creation(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<bool> {
+/// `access` fails if the endpoint's rules let in no one that it is for.
+pub(super) fn is_possible_at_creation(pass: &mut Pass<'_>, site: &Site<'_>, access: &Step) -> Step<bool> {
     if site.path != DnsPath::PrivateDns || refusal_at_creation(pass, site).is_some() {
         return Ok(false);
     }
     let service = description(pass, site, &site.lineup.service)?;
     let mut others = site.inventory.endpoints.for_service(&site.vpc_id, &site.lineup.service);
     let has_company = others.any(|other| other.state.is_live() && (other.private_dns || other.tags.by_operator()));
-    Ok(!service.acceptance_required && service_refusal(&service).is_none() && !has_company)
+    if let Some(problem) = access.as_ref().err().filter(|problem| problem.unverified) {
+        return Err(problem.clone());
+    }
+    let is_harmless =
+        || access.is_ok() && shadow::spare_other_services(site, &site.lineup.service, &service.private_names).is_ok();
+    Ok(!service.acceptance_required && service_refusal(&service).is_none() && !has_company && is_harmless())
+}
+
+/// The options of a call that turns private DNS on.
+pub(super) fn switched_on(wanted: &Wanted, service: &str, options: EndpointOptions) -> EndpointOptions {
+    // For S3 it counts as true unless this very call says false. Other services may refuse it.
+    let default = service.ends_with(".s3").then_some(false);
+    let inbound_resolver_only = wanted.spec.dns_options.private_dns_only_for_inbound_resolver_endpoint.or(default);
+    EndpointOptions { private_dns: Some(true), inbound_resolver_only, ..options }
 }
 
 /// Takes over `pending`'s change if the claim can carry it, so that both cost one modification.
-pub(super) fn claim(pass: &mut Pass<'_>, site: &Site<'_>, admission: &Step, pending: &mut Pending) -> Step<Good> {
+pub(super) fn claim(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    access: &Step,
+    admission: &Step,
+    pending: &mut Pending,
+) -> Step<Good> {
     let primary = site.primary()?;
     let is_on_path = site.path == DnsPath::PrivateDns;
     if primary.private_dns {
@@ -55,7 +75,7 @@ pub(super) fn claim(pass: &mut Pass<'_>, site: &Site<'_>, admission: &Step, pend
     if is_on_path {
         pass.status.name_holder = None;
     }
-    let claimed = claim_free_name(pass, site, primary, admission, pending);
+    let claimed = claim_free_name(pass, site, primary, access, admission, pending);
     if claimed.reason == reason::PROGRESSING && primary.state == State::Available {
         pending.change = EndpointChange::default();
     }
@@ -68,7 +88,24 @@ fn hold(pass: &mut Pass<'_>, site: &Site<'_>, primary: &Endpoint) -> Step<Good> 
     }
     let names = names_of(pass, site, primary);
     let name = enter_names(pass, &names, primary);
+    check_not_bypassed(pass, site, primary, &name)?;
+    shadow::warn_of_other_workloads(pass, site, primary, &name);
     Ok(Good(reason::ENABLED, format!("AWS publishes {name}")))
+}
+
+/// A name that answers only an inbound Resolver endpoint sends pods to the VPC's gateway endpoint.
+fn check_not_bypassed(pass: &mut Pass<'_>, site: &Site<'_>, holder: &Endpoint, name: &str) -> Step {
+    let is_meant = site.wanted.spec.dns_options.private_dns_only_for_inbound_resolver_endpoint == Some(true);
+    pass.findings.excludes_pods |= holder.inbound_resolver_only;
+    if is_meant || !holder.inbound_resolver_only {
+        return Ok(());
+    }
+    let message = format!(
+        "Pods that use {name} bypass {}, whose private DNS answers only inbound Resolver endpoints; in its object, set \
+         spec.dnsOptions.privateDnsOnlyForInboundResolverEndpoint to false, or set it to true here to accept that",
+        holder.describe()
+    );
+    Err(Problem::stalled(reason::ENDPOINT_BYPASSED, message))
 }
 
 fn defer_to(pass: &mut Pass<'_>, site: &Site<'_>, holder: &Endpoint) -> Step<Good> {
@@ -81,7 +118,8 @@ fn defer_to(pass: &mut Pass<'_>, site: &Site<'_>, holder: &Endpoint) -> Step<Goo
         );
         return Err(Problem::stalled(reason::CONFLICT, message));
     }
-    let verdict = standby::stand_by(pass, site, &name, holder, holder.publishes());
+    let verdict = check_not_bypassed(pass, site, holder, &name)
+        .and_then(|()| standby::stand_by(pass, site, &name, holder, holder.publishes()));
     if site.path == DnsPath::PrivateDns || verdict.is_ok() {
         enter_names(pass, &names, holder);
     }
@@ -92,12 +130,13 @@ fn claim_free_name(
     pass: &mut Pass<'_>,
     site: &Site<'_>,
     primary: &Endpoint,
+    access: &Step,
     admission: &Step,
     pending: &mut Pending,
 ) -> Problem {
     let key = Action::claim_key(&primary.id);
     let refused = pass.setback(&key).and_then(|setback| refusal(setback.failure.class));
-    let names = match check_claim(pass, site, primary, admission, refused) {
+    let names = match check_claim(pass, site, primary, access, admission, refused) {
         Ok(names) => names,
         Err(problem) => return problem,
     };
@@ -107,7 +146,7 @@ fn claim_free_name(
     let free_since = pass.noticed("the private name is free");
     let is_handover = has_company && refused == Some(Refusal::NameTaken) && pass.is_recent(free_since, HANDOVER_SPAN);
 
-    let options = EndpointOptions { private_dns: Some(true), ..pending.change.options.clone() };
+    let options = switched_on(site.wanted, &primary.service, pending.change.options.clone());
     let action =
         Action::ModifyEndpoint(primary.id.clone(), Box::new(EndpointChange { options, ..pending.change.clone() }));
     let planned = pass.actions.len();
@@ -131,6 +170,7 @@ fn check_claim(
     pass: &mut Pass<'_>,
     site: &Site<'_>,
     primary: &Endpoint,
+    access: &Step,
     admission: &Step,
     refused: Option<Refusal>,
 ) -> Step<Vec<DnsName>> {
@@ -154,12 +194,14 @@ fn check_claim(
             ..explain(site, primary, refusal, &first_name(names))
         }));
     }
+    access.clone()?;
     if let Some(problem) = admission.as_ref().err().filter(|problem| problem.kind == Kind::Waiting) {
         return Err(Problem::progressing(problem.message.clone()));
     }
     if site.path == DnsPath::Route53 {
         shadow::check_no_zone_in_the_way(pass, site, names)?;
     }
+    shadow::spare_other_services(site, &primary.service, names)?;
     shadow::spare_peers(pass, site, primary, names)?;
     let formers = site.inventory.live().filter(|own| own.private_dns && own.id != primary.id);
     for former in formers {
@@ -187,14 +229,21 @@ pub(super) fn switch_off(holder: &Endpoint) -> Action {
     Action::ModifyEndpoint(holder.id.clone(), Box::new(EndpointChange { options, ..EndpointChange::default() }))
 }
 
-/// The private names of an endpoint that has them on. It lists them itself, a moment after they are turned on.
+/// The private names of an endpoint that has them on, the main one first. It lists them itself, a moment after they
+/// are turned on; only the service's description says which is the main one.
 pub(super) fn names_of(pass: &mut Pass<'_>, site: &Site<'_>, holder: &Endpoint) -> Vec<DnsName> {
-    match holder.private_names() {
-        listed if listed.is_empty() => {
-            description(pass, site, &holder.service).map(|service| service.private_names.clone()).unwrap_or_default()
-        }
-        listed => listed,
+    let mut names = holder.private_names();
+    if names.len() == 1 {
+        return names;
     }
+    let described =
+        description(pass, site, &holder.service).map(|service| service.private_names.clone()).unwrap_or_default();
+    if names.is_empty() {
+        return described;
+    }
+    let main = described.first().map(DnsName::as_str).or(pass.status.dns_names.first().map(String::as_str));
+    names.sort_by_key(|name| (Some(name.as_str()) != main, name.is_wildcard()));
+    names
 }
 
 fn enter_names(pass: &mut Pass<'_>, names: &[DnsName], holder: &Endpoint) -> String {
@@ -210,5 +259,5 @@ fn first_name(names: &[impl ToString]) -> String {
 }
 
 fn description(pass: &mut Pass<'_>, site: &Site<'_>, service: &str) -> Step<Arc<EndpointService>> {
-    pass.service(service, site.wanted.spec.service_region.as_ref(), pass.since_edit(Pace::Rare))
+    pass.service(service, site.wanted.spec.service_region.as_ref())
 }

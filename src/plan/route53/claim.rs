@@ -1,7 +1,7 @@
 //! Making each wanted name lead to our endpoint, or standing by while it leads to a peer's.
 
 use super::tenure::{self, Occupancy, Tenure};
-use super::{Publication, marker, zone};
+use super::{Publication, hiding, marker, zone};
 use crate::api::endpoint_status::NameHolder;
 use crate::api::ledger::{Aspect, Drain, FormerEndpoint, UsedName};
 use crate::api::valid::RecordType;
@@ -83,12 +83,21 @@ impl Claim<'_> {
             pass.status.resource_record_set = if is_ours { name.to_string() } else { String::new() };
             pass.status.name_holder = self.holder(&tenure, &here);
         }
+        let answers = match zone::is_for_own_vpc(self.site, self.publication, self.zone) {
+            true => hiding::check_answers(pass, self.site, self.zone, name),
+            false => Ok(()),
+        };
+        // A record that is hidden here may still serve other VPCs, so one of ours is kept in order.
+        if !matches!(tenure, Tenure::Ours) {
+            answers.clone()?;
+        }
         let outcome = match tenure {
             Tenure::Foreign(whose) => Err(self.conflict(pass, name, &whose)),
             Tenure::Held(holder) => self.defer_to(pass, name, &holder).map(Outcome::Works),
             Tenure::Borrowed => self.site.serving().map(|primary| Outcome::Works(created(name, primary))),
             Tenure::Free | Tenure::Ours | Tenure::Abandoned => self.write(pass, name, &here),
         };
+        let outcome = outcome.and_then(|outcome| answers.map(|()| outcome));
         // Whatever Route53 says, a peer's private DNS answers first.
         match (self.shadowed(pass, name, is_main), outcome) {
             (Some(Err(problem)), Ok(_)) => Err(problem),
@@ -143,12 +152,8 @@ impl Claim<'_> {
         if spec.record_type == RecordType::Cname && !here.others.is_empty() {
             return Err(self.conflict(pass, name, &format!("someone else ({})", listed(&here.others))));
         }
-        let primary = self.site.serving()?;
+        let primary = self.site.target(pass)?;
         let mut wanted = marker::address_records(name, primary, spec.record_type, spec.ttl);
-        if wanted.is_empty() {
-            pass.watch(Query::Endpoints, Pace::Fast);
-            return Err(waiting_for_endpoint());
-        }
         let leads_here = here.target.as_ref() == Some(&primary.id);
         let differs = leads_here && !wanted.iter().all(|wanted| here.addresses.iter().any(|set| set.means(wanted)));
         if pass.holds_back(Aspect::Record, differs.then(|| format!("the record is {}", listed(&here.addresses)))) {

@@ -3,6 +3,7 @@
 mod associations;
 mod claim;
 mod disposal;
+mod hiding;
 mod marker;
 mod names;
 mod release;
@@ -12,6 +13,7 @@ mod zone_tags;
 
 pub(super) use claim::is_guest;
 pub(super) use disposal::{recover_zones, release_zones, retain_zones};
+pub(super) use hiding::hidden_by;
 pub use marker::marker_owner;
 pub(super) use names::{Publication, check_allowed, cluster_name, prepare};
 pub(super) use release::release_names;
@@ -33,6 +35,7 @@ pub(super) fn read_ahead(pass: &Pass<'_>) {
         let id = ZoneId::from_aws(&used.zone_id);
         pass.watch(Query::Zone(id.clone()), Pace::Rare);
         pass.watch(Query::Records(id), Pace::Routine);
+        pass.watch(Query::VpcZones(pass.status.vpc_id.clone()), Pace::Rare);
     }
 }
 
@@ -81,19 +84,20 @@ fn publish_names(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication
     pass.status.dns_names = publication.names().map(ToString::to_string).collect();
     let zone =
         zone::ensure(pass, site, publication).inspect_err(|_| pass.findings.carry_over(&[condition::ZONE_TAGS]))?;
+    // The records go first: until they exist, a new zone answers that the names do not.
+    let claims =
+        if publication.names().next().is_some() { claim::all(pass, site, publication, &zone) } else { Ok(Vec::new()) };
     zone_tags::converge(pass, site, &zone);
     let associated = associations::converge(pass, publication, &zone);
-    let claims =
-        if publication.names().next().is_some() { claim::all(pass, site, publication, &zone)? } else { Vec::new() };
+    let claims = claims?;
+    zone::check_resolvable(pass, site, publication, &zone);
 
     let target = publication.names().zip(&claims).find(|(name, _)| Some(*name) == publication.service_target());
     let service_target = target.map_or(Ok(()), |(_, claim)| claim.clone().map(drop));
     let worst = claims.iter().rev().max_by_key(|claim| claim.as_ref().err().map(|problem| problem.kind)).cloned();
     let nameless =
         || Ok(Good(reason::CREATED, format!("The zone {} is in place; no hostname is specified", zone.name)));
-    let overall = worst
-        .unwrap_or_else(nameless)
-        .and_then(|good| associated.and(zone::check_resolvable(pass, site, publication, &zone)).map(|()| good));
+    let overall = worst.unwrap_or_else(nameless).and_then(|good| associated.map(|()| good));
     Ok(Verdicts { overall, service_target })
 }
 

@@ -54,6 +54,9 @@ pub(in crate::plan) fn prepare(pass: &mut Pass<'_>, wanted: &Wanted, vpc_id: &st
     let mut shared_names: Vec<DnsName> =
         spec.hostnames.iter().map(|host| host.under(zone.name()).map_err(invalid)).collect::<Step<_>>()?;
 
+    for warning in spec.repeated_zone_names(zone.name()) {
+        pass.findings.warn(reason::ZONE_NAME_REPEATED, warning.to_string());
+    }
     // The Go operator never followed an edited hostname.
     let kept = inherited.filter(|name| name.is_within(zone.name()) && !shared_names.contains(name));
     let difference =
@@ -84,6 +87,7 @@ pub(in crate::plan) fn prepare(pass: &mut Pass<'_>, wanted: &Wanted, vpc_id: &st
 fn as_status_has_it(pass: &Pass<'_>) -> Route53 {
     Route53 {
         zone: ZoneSelector::Id(ZoneId::from_aws(&pass.status.hosted_zone_id)),
+        via_profile: false,
         associations: Vec::new(),
         hostnames: Vec::new(),
         service_name: pass.input.cluster.owned_services().first().map(|service| service.name.clone()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Publication;
+use super::{Publication, hiding};
 use crate::api::ledger::{Aspect, UsedZone};
 use crate::api::valid::ZoneSelector;
 use crate::api::values::{DnsName, ZoneId};
@@ -156,6 +156,9 @@ pub(super) fn ensure(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publica
             return Ok(zone.clone());
         }
     };
+    hiding::check_hides_nothing(pass, site, publication)?;
+    // From the moment that it exists, the zone answers for its whole domain, and resolvers remember a missing name.
+    site.target(pass)?;
     let intent = UsedZone { name: domain.to_string(), ..UsedZone::default() };
     if !pass.status.managed.zones.contains(&intent) {
         pass.ledger().zones.push(intent);
@@ -184,24 +187,25 @@ pub(in crate::plan) fn enter<'a>(pass: &'a mut Pass<'_>, id: &ZoneId) -> &'a mut
     &mut zones[index]
 }
 
-/// A record in a zone that the cluster's VPC cannot see connects no one.
-pub(super) fn check_resolvable(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication, zone: &Zone) -> Step {
-    let is_visible =
-        !zone.is_private || zone.vpc_ids.contains(&site.vpc_id) || !publication.spec.associations.is_empty();
-    if is_visible || pass.is_unsettled(Aspect::Zone) {
-        return Ok(());
+/// Whether the clients are known to be in the endpoint's VPC, or at least not known to be elsewhere.
+pub(super) fn is_for_own_vpc(site: &Site<'_>, publication: &Publication, zone: &Zone) -> bool {
+    let access = &site.wanted.spec.access;
+    let is_local = access.region.is_none() && access.credentials.is_none() && access.assume_role_arn.is_none();
+    zone.vpc_ids.contains(&site.vpc_id) || (is_local && publication.spec.associations.is_empty())
+}
+
+/// A zone that is not associated with the VPC may reach it through a Route 53 Profile, which no Route53 call shows.
+pub(super) fn check_resolvable(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication, zone: &Zone) {
+    let spec = &publication.spec;
+    let is_visible = !zone.is_private || zone.vpc_ids.contains(&site.vpc_id) || !spec.associations.is_empty();
+    if is_visible || spec.via_profile || pass.is_unsettled(Aspect::Zone) {
+        return;
     }
     pass.watch(Query::Zone(zone.id.clone()), pass.blocked_pace());
     let message = format!(
-        "{FIELD}: zone {} is not associated with {}; associate it, or select another zone",
+        "{FIELD}: zone {} is not associated with {}, so its names resolve there only if a Route 53 Profile shares it; \
+         associate it, or set viaProfile: true",
         zone.id, site.vpc_id
     );
-    let problem = Problem::stalled(reason::ZONE_NOT_ASSOCIATED, message);
-    // With other credentials or another region, the cluster is not in the endpoint's VPC, and may well see the zone.
-    let access = &site.wanted.spec.access;
-    if access.region.is_none() && access.credentials.is_none() && access.assume_role_arn.is_none() {
-        return Err(problem);
-    }
-    pass.findings.degrade(problem);
-    Ok(())
+    pass.findings.degrade(Problem::stalled(reason::ZONE_NOT_ASSOCIATED, message));
 }

@@ -7,20 +7,37 @@ use crate::plan::converge::Site;
 use crate::plan::pass::Pass;
 use crate::plan::problem::{Step, reason};
 use crate::plan::report::{Good, condition};
+use crate::plan::wording::listed;
 use crate::plan::{Action, tagging};
+
+const PUNCTUATION: &str = "_.:/=+-@";
 
 pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone) {
     if zone.made_by_operator {
-        let outcome = tag(pass, site, zone);
+        let (accepted, skipped): (TagMap, TagMap) =
+            site.wanted.tags.clone().into_iter().partition(|(key, value)| is_accepted(key) && is_accepted(value));
+        let mut message = "The zone has its tags".to_owned();
+        if !skipped.is_empty() {
+            message = format!(
+                "Zone {} has its tags but for {}, since Route53 takes only letters, digits, spaces and {PUNCTUATION} in a tag; \
+                 change that tag to have it there too",
+                zone.id,
+                listed(skipped.keys())
+            );
+            pass.findings.warn(reason::TAG_SKIPPED, message.clone());
+        }
+        let outcome = tag(pass, site, zone, &accepted);
         pass.findings.degrade_on(outcome.clone());
-        pass.findings.inform(
-            condition::ZONE_TAGS,
-            outcome.map(|()| Good(reason::TAGS_VERIFIED, "The zone has its tags".to_owned())),
-        );
+        pass.findings.inform(condition::ZONE_TAGS, outcome.map(|()| Good(reason::TAGS_VERIFIED, message)));
     }
 }
 
-fn tag(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone) -> Step {
+/// EC2 takes any character. Route53 refuses a whole call for one that it does not.
+fn is_accepted(text: &str) -> bool {
+    text.chars().all(|symbol| symbol.is_alphanumeric() || symbol == ' ' || PUNCTUATION.contains(symbol))
+}
+
+fn tag(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone, accepted: &TagMap) -> Step {
     let Some(present) = pass.zone_tags(&zone.id, pass.since_edit(Pace::Rare))? else { return Ok(()) };
     let cluster_id = &pass.subject.cluster_id;
     let own_value = present.clusters().find(|(id, _)| id == cluster_id).map(|(_, value)| value);
@@ -32,8 +49,16 @@ fn tag(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone) -> Step {
     let mut wanted = tagging::basic(pass, if is_sole_user { tags::OWNED } else { tags::SHARED });
     let mut removed = Vec::new();
     if is_sole_user {
-        let mut users_tags = present.lacking(&site.wanted.tags);
-        let dropped = tagging::dropped_keys(pass, site, &present);
+        let mut users_tags = present.lacking(accepted);
+        let mut dropped = tagging::dropped_keys(pass, site, &present);
+        // An earlier value must not stand in for one that is skipped.
+        let skipped = pass
+            .status
+            .managed
+            .tag_keys
+            .iter()
+            .filter(|key| site.wanted.tags.contains_key(*key) && !accepted.contains_key(*key));
+        dropped.extend(skipped.filter(|key| present.get(key).is_some()).cloned());
         let takes_something = !dropped.is_empty() || users_tags.keys().any(|key| present.get(key).is_some());
         // Objects that share the zone would undo each other's values forever.
         if takes_something && !pass.input.cluster.users_of(zone.id.as_str()).is_empty() {

@@ -46,6 +46,8 @@ impl Account {
             zone: zone.to_owned(),
             block: format!("10.0.{index}.0/24").parse().ok(),
             tags: keys.iter().map(|key| (key.as_str(), tags::SHARED)).collect(),
+            has_ipv6: true,
+            ..Subnet::default()
         };
         let nodes = |cluster: &str| {
             let (name, key) = (format!("{cluster}-node"), tags::cluster_key(cluster));

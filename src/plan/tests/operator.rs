@@ -193,7 +193,7 @@ impl Object {
         }
         let (ServiceSource::Name(service) | ServiceSource::AwsEndpointService(service)) = spec.service.clone();
         let (tags, domain) = (spec.tags.clone(), domain.map(Ok));
-        Goal::Converge(Box::new(Wanted { spec, service, domain, tags, migrate_dns: false }))
+        Goal::Converge(Box::new(Wanted { spec, service, domain, tags, migrate_dns: false, nodes: Default::default() }))
     }
 }
 

@@ -61,7 +61,7 @@ async fn it_blames_the_cause_and_not_what_waits_for_it() {
         ),
         (Spec::new(&unverified.name).private_dns(), "DomainNotVerified", "private DNS", "verify the domain"),
         (
-            Spec::new(&Service::default().name.replace("{region}", "us-gov-west-1")),
+            Spec::new(&Service::default().name.replace("{region}", "us-gov-east-1")),
             "ServiceNotFound",
             "endpoint service",
             "correct the name",

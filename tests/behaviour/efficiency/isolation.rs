@@ -8,7 +8,7 @@ use sandbox::{Cluster, Sandbox};
 use serde_json::json;
 
 const OTHER_ACCOUNT: &str = "222222222222";
-const OTHER_REGION: &str = "us-gov-east-1";
+const OTHER_REGION: &str = "us-gov-west-1";
 const OBJECTS_PER_TROUBLE: usize = 4;
 
 /// A spec for a VPC of its own, where `aws` points.

@@ -75,6 +75,8 @@ async fn drift_checks_of_many_zones_keep_to_their_budget_and_show_their_period()
 
     cluster.operator.configure(json!({"rateLimits": {"scale": 1}})).await;
     eventually("the period to stretch", async || period().await > Some(8.0)).await;
+    // The budget's initial burst of ten is still on its way out, at Route53's own rate.
+    tokio::time::sleep(Duration::from_secs(3)).await;
     let rate = route53_rate(&sandbox, 10).await;
     assert!(rate <= 1.2, "{rate} calls a second");
 

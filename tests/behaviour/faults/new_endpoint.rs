@@ -75,7 +75,7 @@ async fn another_vpc_account_or_region_is_refused_and_orphans_nothing() {
     for (what, edit) in [
         ("vpc", json!({"vpc": {"subnetIds": [elsewhere]}})),
         ("account", json!({"awsCredentialOverrideRef": {"name": "other", "namespace": NAMESPACE}})),
-        ("region", json!({"region": "us-gov-east-1"})),
+        ("region", json!({"region": "us-gov-west-1"})),
     ] {
         let spec = sandbox.spec().with(subnets.clone()).route53().hostname(what);
         let (object, first) = cluster.create_ready(what, &spec).await;
@@ -93,7 +93,10 @@ async fn another_vpc_account_or_region_is_refused_and_orphans_nothing() {
     cluster.operator.restart().await;
     futures::future::join_all(objects.iter().map(|object| object.delete())).await;
     sandbox.assert_unchanged_since(&before);
-    assert_eq!(aws.count(Calls::writes().by(&stranger.arn)) + aws.count(Calls::writes().in_region("us-gov-east-1")), 0);
+    assert_eq!(aws.count(Calls::writes().by(&stranger.arn)), 0);
+    // Route53 is signed for this region whichever one an object is in.
+    let in_other_region = aws.calls(Calls::writes().in_region("us-gov-west-1"));
+    assert!(in_other_region.iter().all(|call| call.service == "route53"), "{in_other_region:?}");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -81,6 +81,7 @@ async fn settings_reach_the_manifests() {
     let digest = format!("sha256:{}", "0".repeat(64));
     let flags = format!(
         "--set=image.digest={digest},env[0].name=AWS_REGION,env[0].value=us-east-1,priorityClassName=high \
+         --set=trustedCA.configMap=proxy-ca \
          --set=monitoring.enabled=true,monitoring.labels.release=prom,monitoring.runbookUrl=https://example.com/books"
     );
     let objects = documents(&render(&flags).await.success());
@@ -89,6 +90,12 @@ async fn settings_reach_the_manifests() {
     assert_eq!(template["spec"]["containers"][0]["image"], format!("{NAME}@{digest}"));
     assert_eq!(template["spec"]["priorityClassName"], "high");
     assert!(aws_variables(template).contains(&"AWS_REGION"));
+    let find =
+        |list: &Value, name: &str| list.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap().clone();
+    let container = &template["spec"]["containers"][0];
+    assert_eq!(find(&template["spec"]["volumes"], "trusted-ca")["configMap"]["name"], "proxy-ca");
+    assert_eq!(find(&container["volumeMounts"], "trusted-ca")["mountPath"], "/etc/trusted-ca");
+    assert_eq!(find(&container["env"], "SSL_CERT_DIR")["value"], "/etc/ssl/certs:/etc/trusted-ca");
     assert_eq!(of_kind("ServiceMonitor")["metadata"]["labels"]["release"], "prom");
     let alert = &of_kind("PrometheusRule")["spec"]["groups"][0]["rules"][0];
     assert_eq!(alert["annotations"]["runbook_url"], "https://example.com/books#avovpcendpointnotready");

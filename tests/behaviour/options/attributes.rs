@@ -78,7 +78,8 @@ async fn the_inbound_resolver_option_is_set_and_unset() {
     let sandbox = Sandbox::new();
     let cluster = sandbox.cluster("alpha").private_dns().start().await;
     let before = sandbox.aws.inventory();
-    let s3 = sandbox.aws.add_service(Service::aws("s3"));
+    let s3 = sandbox.aws.add_service(Service::s3());
+    sandbox.aws.edit_vpc(&sandbox.vpc.id, |vpc| vpc.gateways.push(s3.name.clone()));
     let options = json!({"dnsOptions": {"privateDnsOnlyForInboundResolverEndpoint": true}});
     let (object, status) = cluster.create_ready("s3", &Spec::new(&s3.name).private_dns().with(options)).await;
     assert_eq!(sandbox.endpoint(&status).inbound_resolver_only, Some(true));
@@ -144,16 +145,16 @@ async fn a_service_in_another_region_is_reached_from_every_zone() {
     let sandbox = Sandbox::new();
     let cluster = sandbox.cluster("alpha").start().await;
     let remote = Service::default().in_zones("a").reachable_from(sandbox.aws.region());
-    let remote = sandbox.aws.in_region("us-gov-east-1").add_service(remote);
+    let remote = sandbox.aws.in_region("us-gov-west-1").add_service(remote);
     let before = sandbox.aws.inventory();
 
     let object = cluster.create("api", &Spec::new(&remote.name).route53()).await;
     object.stalled().await.assert_mentions("Stalled", "serviceRegion");
 
-    object.patch_spec(json!({"serviceRegion": "us-gov-east-1"})).await;
+    object.patch_spec(json!({"serviceRegion": "us-gov-west-1"})).await;
     let status = object.ready().await;
     let endpoint = sandbox.endpoint(&status);
-    assert_eq!((endpoint.service_region.as_str(), endpoint.subnet_ids.len()), ("us-gov-east-1", 3));
+    assert_eq!((endpoint.service_region.as_str(), endpoint.subnet_ids.len()), ("us-gov-west-1", 3));
     assert_eq!(status.region, sandbox.aws.region());
     cluster.assert_reaches(NAME, &status);
     assert_rests_and_leaves_nothing(&sandbox, &object, &before).await;

@@ -22,7 +22,7 @@ pub struct Provider {
 
 impl Provider {
     pub fn new(sandbox: &Sandbox) -> Self {
-        let aws = sandbox.aws.in_account(PROVIDER_ACCOUNT).in_region("us-gov-east-1");
+        let aws = sandbox.aws.in_account(PROVIDER_ACCOUNT).in_region("us-gov-west-1");
         let role = aws.add_role("acceptor");
         aws.allow_as_existing_installation(&role);
         Self { service: aws.add_service(Service::default().requiring_acceptance()), role, aws }

@@ -64,7 +64,7 @@ async fn a_named_reference_subnet_tags_the_vpcs_blocks_and_egress_rules_take_eff
 async fn a_region_moves_every_ec2_call_and_the_zones_vpc() {
     let sandbox = Sandbox::new();
     let cluster = sandbox.cluster("alpha").start().await;
-    let east = sandbox.aws.in_region("us-gov-east-1");
+    let east = sandbox.aws.in_region("us-gov-west-1");
     let (vpc, service) = (east.add_vpc(Vpc::default()), east.add_service(Service::default()));
     let subnet = east.add_subnet(Subnet::new(&vpc.id, 'b'));
     let before = sandbox.aws.inventory();
@@ -83,7 +83,7 @@ async fn a_region_moves_every_ec2_call_and_the_zones_vpc() {
 async fn other_accounts_vpcs_are_associated_and_only_our_associations_are_undone() {
     let sandbox = Sandbox::new();
     let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").start().await);
-    let elsewhere = aws.in_account(OTHER_ACCOUNT).in_region("us-gov-east-1");
+    let elsewhere = aws.in_account(OTHER_ACCOUNT).in_region("us-gov-west-1");
     let [dropped, kept, theirs] = [(); 3].map(|()| elsewhere.add_vpc(Vpc::new("10.1.0.0/16")).id);
     let owner = elsewhere.add_user("vpc-owner");
     secret(&cluster, (NAMESPACE, "vpc-owner"), keys(&owner)).await;

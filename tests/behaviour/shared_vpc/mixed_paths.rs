@@ -29,6 +29,7 @@ async fn under_the_old_role_private_dns_stays_off_rather_than_cut_a_neighbour_of
     let [alpha, beta] = clusters(&sandbox).await;
     sandbox.aws.allow_as_existing_installation(&alpha.user.arn);
     sandbox.aws.allow_as_existing_installation(&beta.user.arn);
+    sandbox.aws.allow(&beta.user.arn, "route53:AssociateVPCWithHostedZone");
     let (earlier, _) = Member::join(&alpha, &Path::Route53.spec(&sandbox)).await;
 
     let later = Member::apply(&beta, &Path::PrivateDns.spec(&sandbox)).await;

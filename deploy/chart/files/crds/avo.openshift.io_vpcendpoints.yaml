@@ -249,6 +249,9 @@ spec:
                             - Alias
                             type: string
                         type: object
+                      viaProfile:
+                        description: The zone of `id` reaches the VPC through a Route 53 Profile. No Route53 call shows that, so without this field the object reports `Degraded`.
+                        type: boolean
                     type: object
                 type: object
               deletionPolicy:
@@ -269,7 +272,7 @@ spec:
                     - service-defined
                     type: string
                   privateDnsOnlyForInboundResolverEndpoint:
-                    description: Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint. Only services that also have gateway endpoints support it.
+                    description: Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint; pods then use the VPC's gateway endpoint. Only S3 supports it. Defaults to false.
                     type: boolean
                 type: object
               enablePrivateDns:
@@ -330,6 +333,9 @@ spec:
                           type: integer
                       type: object
                     type: array
+                  externalClientsOnly:
+                    description: The endpoint is for clients other than this cluster's nodes. Without this, rules that admit no node keep the object from being Ready, and private DNS from being turned on.
+                    type: boolean
                   ingressRules:
                     description: Traffic that may reach the endpoint.
                     items:
@@ -408,7 +414,7 @@ spec:
                 description: The VPC and subnets to put the endpoint in.
                 properties:
                   autoDiscoverSubnets:
-                    description: Use the cluster's private subnets, one in each zone that the service supports.
+                    description: Use the cluster's private subnets, one in each zone that the service supports. They are found from their tags and from where the nodes are.
                     type: boolean
                   ids:
                     description: A pool of VPCs. The one with the fewest endpoints is chosen, once. Needs `autoDiscoverSubnets`, and excludes `subnetIds`.
@@ -585,6 +591,10 @@ spec:
                         type: object
                         x-kubernetes-map-type: atomic
                     type: object
+                  format:
+                    description: The version of the format of these notes. Absent in version 1.
+                    format: int32
+                    type: integer
                   formerEndpoints:
                     description: Endpoints that were replaced, until they are gone.
                     items:
@@ -649,6 +659,11 @@ spec:
                   migrating:
                     description: A move to private DNS was begun. Once private DNS is on, it is finished whatever the switches say.
                     type: boolean
+                  nodeGroupIds:
+                    description: Groups that were found on the nodes' instances. They stay admitted while the instances cannot be read.
+                    items:
+                      type: string
+                    type: array
                   objectUid:
                     description: The object that these notes were made for. A restored copy has another.
                     type: string
@@ -725,6 +740,18 @@ spec:
                     description: Part of every idempotency token. It changes when a token turns out to be spent.
                     format: int64
                     type: integer
+                  upgrade:
+                    description: Present from the upgrade of an object that had an endpoint until its spec is next edited.
+                    properties:
+                      generation:
+                        default: 0
+                        description: The generation of the spec at the upgrade.
+                        format: int64
+                        type: integer
+                      wasReady:
+                        description: Whether the object was Ready then.
+                        type: boolean
+                    type: object
                   vpcSelector:
                     description: The `vpc.ids` or `vpc.tags` that the VPC was chosen by.
                     type: string

@@ -310,6 +310,9 @@ spec:
                                     - Alias
                                     type: string
                                 type: object
+                              viaProfile:
+                                description: The zone of `id` reaches the VPC through a Route 53 Profile. No Route53 call shows that, so without this field the object reports `Degraded`.
+                                type: boolean
                             type: object
                         type: object
                       deletionPolicy:
@@ -330,7 +333,7 @@ spec:
                             - service-defined
                             type: string
                           privateDnsOnlyForInboundResolverEndpoint:
-                            description: Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint. Only services that also have gateway endpoints support it.
+                            description: Answer with this endpoint only for queries that arrive through an inbound Resolver endpoint; pods then use the VPC's gateway endpoint. Only S3 supports it. Defaults to false.
                             type: boolean
                         type: object
                       enablePrivateDns:
@@ -391,6 +394,9 @@ spec:
                                   type: integer
                               type: object
                             type: array
+                          externalClientsOnly:
+                            description: The endpoint is for clients other than this cluster's nodes. Without this, rules that admit no node keep the object from being Ready, and private DNS from being turned on.
+                            type: boolean
                           ingressRules:
                             description: Traffic that may reach the endpoint.
                             items:
@@ -469,7 +475,7 @@ spec:
                         description: The VPC and subnets to put the endpoint in.
                         properties:
                           autoDiscoverSubnets:
-                            description: Use the cluster's private subnets, one in each zone that the service supports.
+                            description: Use the cluster's private subnets, one in each zone that the service supports. They are found from their tags and from where the nodes are.
                             type: boolean
                           ids:
                             description: A pool of VPCs. The one with the fewest endpoints is chosen, once. Needs `autoDiscoverSubnets`, and excludes `subnetIds`.

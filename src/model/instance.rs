@@ -1,0 +1,34 @@
+//! The cluster's nodes, as Kubernetes and as EC2 know them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// What the Node objects say. Empty where they may not be listed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Nodes {
+    /// Sorted.
+    pub instance_ids: Arc<[String]>,
+    /// How many Nodes there are, counting those that are no EC2 instance, as on Fargate.
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Instances {
+    /// How many of those asked for have a network interface.
+    pub count: usize,
+    /// The nodes of one pool and zone look alike, so there are few.
+    pub interfaces: BTreeSet<NodeInterface>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NodeInterface {
+    pub vpc_id: String,
+    pub subnet_id: String,
+    pub group_ids: Vec<String>,
+}
+
+impl Instances {
+    pub(crate) fn in_vpc<'a>(&'a self, vpc_id: &'a str) -> impl Iterator<Item = &'a NodeInterface> + Clone {
+        self.interfaces.iter().filter(move |interface| interface.vpc_id == vpc_id)
+    }
+}
