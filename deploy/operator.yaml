@@ -124,7 +124,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [avo-config]
-    verbs: [get, watch]
+    verbs: [get, list, watch]
   # Of any name: the config may choose it, and replicas that are refused their Lease would all act.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

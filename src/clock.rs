@@ -23,3 +23,13 @@ pub fn since(time: Timestamp) -> Duration {
 pub async fn sleep_until(time: Timestamp) {
     tokio::time::sleep(time.duration_since(now()).try_into().unwrap_or_default()).await;
 }
+
+/// Waits for a turn behind others, which may take any time. The task is woken meanwhile, so it does not count as stuck.
+pub(crate) async fn in_queue<F: Future>(turn: F) -> F::Output {
+    let mut turn = std::pin::pin!(turn);
+    loop {
+        if let Ok(output) = tokio::time::timeout(Duration::from_secs(30), &mut turn).await {
+            return output;
+        }
+    }
+}

@@ -159,3 +159,26 @@ fn plan_refuses_a_bad_file_before_it_looks_for_a_cluster() {
         assert!(code == 2 && output.contains(expected), "exit code {code}: {output}");
     }
 }
+
+#[test]
+fn check_refuses_alias_bombs() {
+    let levels: String = (1..9).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
+    let long_text = format!("a0: &a0 {}\nb: [{}]\n", "x".repeat(100_000), "*a0,".repeat(9000));
+    let many_objects = format!("a0: &a0 [{}]\nb: [{}]\n", "{a: {b: c}},".repeat(100), "*a0,".repeat(1000));
+    for bomb in [format!("a0: &a0 [x]\n{levels}"), long_text, many_objects] {
+        assert_refused(&format!("{ENDPOINT}{bomb}"), "the YAML is too complex");
+    }
+    let shared = "&rule {protocol: tcp, fromPort: 1, toPort: 1}\n      - *rule";
+    assert_eq!(check(&ENDPOINT.replace("{protocol: TCP, fromPort: 443, toPort: 443}", shared)).0, 0);
+}
+
+#[test]
+fn check_caps_its_findings_and_still_finds_an_error_behind_many_warnings() {
+    let unknown: String = (0..5000).map(|n| format!("  unknown{n}: 1\n")).collect();
+    let doubtful = format!("{}---\n", ENDPOINT.replace("autoDiscoverSubnets: true", "")).repeat(300);
+    for input in [format!("{ENDPOINT}{unknown}"), format!("{doubtful}{ENDPOINT}  unknown: 1\n")] {
+        let (code, output) = check(&input);
+        assert!(code == 1 && output.lines().count() < 210, "exit code {code}, {} lines", output.lines().count());
+        assert!(output.contains("no more findings are shown") && output.contains("is not a known field"), "{output}");
+    }
+}

@@ -241,3 +241,18 @@ tests:
             exp_annotations:
               message: "No replica of the operator is acting, or none can be scraped."
               runbook_url: docs/runbooks.md#avonoleader
+
+  - interval: 1m
+    input_series:
+      - series: aws_vpce_operator_watch_failing{pod="a", resource="hostedcontrolplanes"}
+        values: 1x14 0x10
+    alert_rule_test:
+      - {eval_time: 9m, alertname: AVOWatchFailing, exp_alerts: []}
+      - eval_time: 12m
+        alertname: AVOWatchFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator, resource: hostedcontrolplanes}
+            exp_annotations:
+              message: "The operator cannot list or watch hostedcontrolplanes, so objects that depend on them wait or go stale."
+              runbook_url: docs/runbooks.md#avowatchfailing
+      - {eval_time: 16m, alertname: AVOWatchFailing, exp_alerts: []}

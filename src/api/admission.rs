@@ -1,9 +1,8 @@
-//! Rules that span fields, and limits on fields that predate this operator.
+//! Rules that span fields.
 //!
 //! Each is written once, and yields both the CRD's CEL and the offline check. They refuse a new object or an edited
 //! spec, but never an update that leaves the spec alone: an object stored under older CRDs must still take a status
-//! and lose its finalizer, also on API servers without validation ratcheting. That is why the limits here are not
-//! `maxItems` and `maxLength`.
+//! and lose its finalizer, also on API servers without validation ratcheting.
 
 use serde_json::{Value, json};
 
@@ -69,7 +68,7 @@ fn zone(field: &str) -> String {
 
 /// Every rule for a VpcEndpoint's spec.
 pub fn rules() -> Vec<Rule> {
-    endpoint_rules().into_iter().chain(dns_rules()).chain(limits()).collect()
+    endpoint_rules().into_iter().chain(dns_rules()).collect()
 }
 
 fn endpoint_rules() -> Vec<Rule> {
@@ -149,25 +148,6 @@ fn dns_rules() -> Vec<Rule> {
             [set(cluster_set), not(any([selected(), set(outputs)]))],
         ),
     ]
-}
-
-fn limits() -> impl Iterator<Item = Rule> {
-    let limit = |field: &str, most: usize, unit: &str| {
-        rule(field, &format!("has more than {most} {unit}"), "shorten it", [Claim::Over(field.to_owned(), most)])
-    };
-    [
-        limit("securityGroup.ingressRules", 500, "rules"),
-        limit("securityGroup.egressRules", 500, "rules"),
-        limit("vpc.subnetIds", 64, "subnets"),
-        limit("vpc.ids", 200, "VPCs"),
-        limit("vpc.tags", 50, "tags"),
-        limit("vpc.subnetTags", 50, "tags"),
-        limit(&zone("associatedVpcs"), 300, "VPCs"),
-        limit("serviceName", 255, "characters"),
-        limit(&zone("domainName"), 254, "characters"),
-        limit(&zone("record.hostname"), 253, "characters"),
-    ]
-    .into_iter()
 }
 
 /// What the API server would refuse in a new `object` whose VpcEndpoint spec is at `spec_path`.

@@ -38,7 +38,9 @@ impl Crd {
     fn new(derived: &CustomResourceDefinition, empty_spec: impl Serialize, validations: Vec<Value>) -> Self {
         let mut crd = json!(derived);
         for version in crd["spec"]["versions"].as_array_mut().into_iter().flatten() {
-            tidy(&mut version["schema"]["openAPIV3Schema"]);
+            let schema = &mut version["schema"]["openAPIV3Schema"];
+            tidy(schema);
+            super::limits::state("spec", &mut schema["properties"]["spec"]);
         }
         let stored = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
         stored["properties"]["status"]["default"] = json!({ "observedGeneration": never_observed() });

@@ -22,6 +22,12 @@ pub struct Ledger {
     /// The object that these notes were made for. A restored copy has another.
     #[serde(skip_serializing_if = "is_unset")]
     pub object_uid: String,
+    /// The value of the tag `avo.openshift.io/owner` on this object's resources.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub owner: String,
+    /// Present while another object claims the same resources.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub contest: Option<Box<Contest>>,
     /// The AWS account that holds the resources.
     #[serde(skip_serializing_if = "is_unset")]
     pub account_id: String,
@@ -73,12 +79,34 @@ pub struct Ledger {
     /// Groups that were found on the nodes' instances. They stay admitted while the instances cannot be read.
     #[serde(skip_serializing_if = "is_unset")]
     pub node_group_ids: Vec<String>,
+    /// Subnets that were chosen for the nodes in them. They stay chosen while the instances cannot be read.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub node_subnet_ids: Vec<String>,
+    /// The rules that the operator added for the spec, in case their tags are removed.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub rule_ids: Vec<String>,
+    /// Those that it added for other clusters.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub peer_rule_ids: Vec<String>,
     /// Endpoint options that the spec set, and that return to their defaults when it drops them.
     #[serde(skip_serializing_if = "is_unset")]
     pub options: Vec<String>,
     /// Present while differences that came with the resources wait for the next spec edit.
     #[serde(skip_serializing_if = "is_unset")]
     pub inherited: Option<Box<Inheritance>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Contest {
+    /// A digest of the other owner, this object and its generation. When one of them changes, the other is asked again.
+    pub about: String,
+    /// The other owner has been asked whether it is still there.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub asked: bool,
+    /// It is.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub answered: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -154,6 +182,9 @@ pub struct UsedZone {
     /// Its records were written under `policy: upsert-only`, and are never deleted.
     #[serde(skip_serializing_if = "is_unset")]
     pub keep_records: bool,
+    /// Until then, another cluster may still hand this object a name that it has given up here.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub watch_until: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -14,6 +14,7 @@ pub mod endpoint_status;
 mod endpoint_v1alpha1;
 pub mod field_error;
 pub mod ledger;
+pub(crate) mod limits;
 pub mod template;
 mod unset;
 pub mod valid;

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::endpoint::VpcEndpointSpec;
-use super::field_error::{FieldError, Invalid};
+use super::field_error::{FieldError, Findings, Invalid};
+use super::limits::Limits;
 use super::unset::{is_unset, never_observed};
 
 /// Keeps a template until its children have been deleted.
@@ -109,6 +110,10 @@ impl VpcEndpointTemplateSpec {
         for problem in &mut problems {
             problem.field.insert_str(0, "spec.template.");
         }
+        let mut findings = Findings::default();
+        Limits::of_spec("VpcEndpointTemplate").check(self, &mut findings);
+        let beyond_limits = findings.finish(Some(())).err().unwrap_or_default();
+        problems.extend(beyond_limits.into_iter().filter(|error| !error.field.starts_with("spec.template.spec")));
         if self.template_type != HOSTED_CONTROL_PLANE {
             let invalid = Invalid::value(&self.template_type, "is not a known type", "use HostedControlPlane");
             problems.push(invalid.at("spec.type"));

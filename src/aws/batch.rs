@@ -38,7 +38,7 @@ impl<I: Clone, O> Batcher<I, O> {
             let _lead = tokio::select! {
                 biased;
                 answer = &mut receiver => return answer.ok(),
-                lead = self.lead.lock() => lead,
+                lead = crate::clock::in_queue(self.lead.lock()) => lead,
             };
             let mut permit = Some(turn().await);
             let mut batches = vec![self.take()];

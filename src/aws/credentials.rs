@@ -100,6 +100,13 @@ impl<T: Clone> Cached<T> {
         entry.insert(Entry { result, until: Instant::now() + life, backoff }).result.clone()
     }
 
+    /// Whether [`Self::get`] would succeed without waiting.
+    pub fn is_at_hand(&self) -> bool {
+        self.0
+            .try_lock()
+            .is_ok_and(|entry| entry.as_ref().is_some_and(|entry| entry.result.is_ok() && Instant::now() < entry.until))
+    }
+
     /// Drops a value that turned out to be bad.
     pub fn expire(&self) {
         if let Ok(mut entry) = self.0.try_lock() {

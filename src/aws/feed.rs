@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+use super::Identity;
 use super::limiter::Lane;
 use crate::clock::{self, plus};
 use crate::model::{Answer, Class, Effect, Failure, Pace, Query, Sighting, Snapshot, Unread};
@@ -27,6 +28,8 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 
 pub(super) struct Feed {
     pub query: Query,
+    /// As whom to ask, if the answer depends on that.
+    pub caller: Option<Identity>,
     state: Mutex<State>,
     nudge: Notify,
 }
@@ -71,8 +74,13 @@ struct Attempt {
 }
 
 impl Feed {
-    pub fn new(query: Query) -> Self {
-        Self { query, state: Mutex::new(State { touched: clock::now(), ..State::default() }), nudge: Notify::new() }
+    pub fn new(query: Query, caller: Option<Identity>) -> Self {
+        Self {
+            query,
+            caller,
+            state: Mutex::new(State { touched: clock::now(), ..State::default() }),
+            nudge: Notify::new(),
+        }
     }
 
     pub fn read(&self, since: Option<Timestamp>, lane: Lane) -> Result<Snapshot, Unread> {

@@ -29,6 +29,7 @@ pub use limiter::Lane;
 pub use view::{Reader, View};
 
 use self::clients::Clients;
+use self::feed::Feed;
 use self::limiter::Limiter;
 use self::scope::Scope;
 use self::session::Session;
@@ -141,13 +142,18 @@ impl Account {
     /// As [`Self::record`]. The result tells when they do.
     pub(crate) fn record_and_follow(&self, effect: &Effect) -> Sighting {
         let sighting = Sighting::default();
-        effect.queries().into_iter().for_each(|query| self.scope.feed(query).record(effect, sighting.clone()));
+        effect.queries().into_iter().for_each(|query| self.feed(query).record(effect, sighting.clone()));
         sighting
+    }
+
+    fn feed(&self, query: Query) -> Arc<Feed> {
+        let caller = query.depends_on_caller().then(|| self.session.identity.clone());
+        self.scope.feed(query, caller)
     }
 
     /// Nothing is planned on this read until it has been repeated.
     pub fn distrust(&self, query: Query) {
-        self.scope.feed(query).distrust();
+        self.feed(query).distrust();
     }
 }
 

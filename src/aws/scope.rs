@@ -12,14 +12,16 @@ use super::feed::{Feed, Next, is_expected, is_refusal};
 use super::limiter::Lane;
 use super::read::Memo;
 use super::session::Session;
-use super::{Shared, read};
+use super::{Identity, Shared, read};
 use crate::clock;
 use crate::model::{Answer, Class, Failure, Query};
 
-/// How many of an account's identities are tried for one read.
+/// How many of an account's identities may be refused one read before it counts as failed.
 const IDENTITIES_TRIED: usize = 3;
 /// Enough to keep the rate limits busy. More would only wait, and hold memory meanwhile.
 const BACKGROUND_TURNS: usize = 24;
+
+type FeedKey = (Query, Option<Identity>);
 
 pub(super) struct Scope {
     shared: Arc<Shared>,
@@ -27,7 +29,7 @@ pub(super) struct Scope {
     pub region: String,
     /// The one that worked last comes first.
     sessions: Mutex<Vec<Weak<Session>>>,
-    feeds: Mutex<HashMap<Query, Arc<Feed>>>,
+    feeds: Mutex<HashMap<FeedKey, Arc<Feed>>>,
     pub background_turns: Arc<Semaphore>,
 }
 
@@ -48,17 +50,17 @@ impl Scope {
         }
     }
 
-    pub fn feed(self: &Arc<Self>, query: Query) -> Arc<Feed> {
-        let start = |query: &Query| {
-            let feed = Arc::new(Feed::new(query.clone()));
+    pub fn feed(self: &Arc<Self>, query: Query, caller: Option<Identity>) -> Arc<Feed> {
+        let start = |(query, caller): &FeedKey| {
+            let feed = Arc::new(Feed::new(query.clone(), caller.clone()));
             tokio::spawn(self.shared.stopped.clone().run_until_cancelled_owned(self.clone().repeat(feed.clone())));
             feed
         };
-        self.feeds.lock().entry(query).or_insert_with_key(start).clone()
+        self.feeds.lock().entry((query, caller)).or_insert_with_key(start).clone()
     }
 
     async fn repeat(self: Arc<Self>, feed: Arc<Feed>) {
-        let _age = Age { scope: &self, query: &feed.query };
+        let _age = Age { scope: &self, feed: &feed };
         let mut memo = Arc::default();
         loop {
             match feed.next(self.shared.surroundings.config().sync_period, self.stretch(&feed.query)) {
@@ -70,7 +72,7 @@ impl Scope {
                 Next::Retire => break,
             }
         }
-        self.feeds.lock().remove(&feed.query);
+        self.feeds.lock().remove(&(feed.query.clone(), feed.caller.clone()));
     }
 
     /// The time between drift checks that the budget for this read allows.
@@ -82,11 +84,11 @@ impl Scope {
         let started = clock::now();
         // A drift check can wait many minutes for Route53's budget. It starts over once someone needs its answer.
         let result = tokio::select! {
-            result = self.fetch(&feed.query, lane, memo) => result,
+            result = self.fetch(feed, lane, memo) => result,
             () = feed.outranks(lane), if read::is_route53(&feed.query) => return,
         };
         match &result {
-            Ok(_) => self.shared.metrics.snapshot_taken(feed.query.resource(), &self.label(&feed.query)),
+            Ok(_) => self.shared.metrics.snapshot_taken(feed.query.resource(), &self.label(feed)),
             Err(failure) if is_expected(&feed.query, failure) => {
                 tracing::info!(account = self.account_id, region = self.region, %failure, "doing without an optional read")
             }
@@ -101,27 +103,35 @@ impl Scope {
         }
     }
 
-    /// One identity that is denied must not blind the account's others.
-    async fn fetch(&self, query: &Query, lane: Lane, memo: &mut Arc<Memo>) -> Result<Answer, Failure> {
-        let sessions: Vec<Arc<Session>> =
-            self.sessions.lock().iter().filter_map(Weak::upgrade).take(IDENTITIES_TRIED).collect();
-        let mut first_failure = None;
+    /// One identity that is denied, or cannot get credentials, must not blind the account's others.
+    async fn fetch(&self, feed: &Feed, lane: Lane, memo: &mut Arc<Memo>) -> Result<Answer, Failure> {
+        let mut sessions: Vec<Arc<Session>> = self.sessions.lock().iter().filter_map(Weak::upgrade).collect();
+        sessions.retain(|session| feed.caller.as_ref().is_none_or(|caller| *caller == session.identity));
+        sessions.sort_by_cached_key(|session| !session.is_at_hand());
+        let (mut first_failure, mut refusals) = (None, 0);
         for session in sessions {
-            match read::fetch(&session, query, lane, memo).await {
-                Err(failure) if is_refusal(&failure) => {
-                    let mut sessions = self.sessions.lock();
-                    sessions.sort_by_key(|known| known.as_ptr() == Arc::as_ptr(&session));
-                    first_failure.get_or_insert(failure);
-                }
-                result => return result,
+            let failure = match session.unmetered("reading from AWS").await {
+                Err(failure) => failure,
+                Ok(_) => match read::fetch(&session, &feed.query, lane, memo).await {
+                    Err(failure) if is_refusal(&failure) => {
+                        refusals += 1;
+                        failure
+                    }
+                    result => return result,
+                },
+            };
+            self.sessions.lock().sort_by_key(|known| known.as_ptr() == Arc::as_ptr(&session));
+            first_failure.get_or_insert(failure);
+            if refusals == IDENTITIES_TRIED {
+                break;
             }
         }
         Err(first_failure.unwrap_or_else(|| Failure::new(Class::Queued, "reading from AWS", "no identity is in use")))
     }
 
-    fn label(&self, query: &Query) -> String {
-        // A query can be long.
-        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(query);
+    fn label(&self, feed: &Feed) -> String {
+        // A query can be long, and an identity holds keys.
+        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((&feed.query, &feed.caller));
         format!("{}/{}/{digest:x}", self.account_id, self.region)
     }
 }
@@ -129,11 +139,11 @@ impl Scope {
 /// Takes a read out of the snapshot age metric, however its task ends.
 struct Age<'a> {
     scope: &'a Scope,
-    query: &'a Query,
+    feed: &'a Feed,
 }
 
 impl Drop for Age<'_> {
     fn drop(&mut self) {
-        self.scope.shared.metrics.forget_snapshot(self.query.resource(), &self.scope.label(self.query));
+        self.scope.shared.metrics.forget_snapshot(self.feed.query.resource(), &self.scope.label(self.feed));
     }
 }

@@ -16,6 +16,7 @@ use super::credentials::{self, Cached, Identity};
 use super::limiter::{Bucket, Lane};
 use super::{ENDPOINTS_PER_CALL, Shared, errors, signing};
 use crate::api::values::ZoneId;
+use crate::clock;
 use crate::model::{Answer, Change, Class, Detail, Failure};
 
 /// A write that waits longer for its turn is planned again, on a newer view.
@@ -71,6 +72,11 @@ impl Session {
             has_global_sts: AtomicBool::new(false),
             is_kept: AtomicBool::new(false),
         }
+    }
+
+    /// Whether it can call AWS without first asking STS.
+    pub fn is_at_hand(&self) -> bool {
+        matches!(self.identity, Identity::Keys(_)) || self.credentials.is_at_hand()
     }
 
     /// Keeps its credentials, or its backoff, for callers that do not hold on to it.
@@ -155,7 +161,7 @@ impl Session {
         let started = Instant::now();
         let limits = self.shared.surroundings.config().rate_limits;
         let account_id = self.account_id.get().map_or("", String::as_str);
-        let bucket = self.shared.limiter.wait(&limits, account_id, &self.region, action, lane).await;
+        let bucket = clock::in_queue(self.shared.limiter.wait(&limits, account_id, &self.region, action, lane)).await;
         self.shared.metrics.limiter_waited(action, started.elapsed());
         Ok(Call { bucket: Some(bucket), ..self.unmetered(action).await? })
     }

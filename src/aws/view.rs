@@ -62,7 +62,7 @@ impl Reader {
             match reader.look(account, Lane::Urgent, |view| view.read(query.clone(), need)) {
                 Ok(snapshot) => return Ok(snapshot),
                 Err(Unread::Failed(failure)) => return Err(failure),
-                Err(Unread::Loading) => waker.notified().await,
+                Err(Unread::Loading) => crate::clock::in_queue(waker.notified()).await,
             }
         }
     }
@@ -78,7 +78,7 @@ impl Cloud for View<'_> {
     fn read(&self, query: Query, need: Need) -> Result<Snapshot, Unread> {
         let mut touched = self.touched.borrow_mut();
         let index = touched.iter().position(|(feed, ..)| feed.query == query).unwrap_or_else(|| {
-            touched.push((self.account.scope.feed(query), need.pace, false));
+            touched.push((self.account.feed(query), need.pace, false));
             touched.len() - 1
         });
         let (feed, pace, is_waiting) = &mut touched[index];

@@ -1,6 +1,5 @@
 //! Runs the controller's plan on a fleet's objects, fetching the reads that it asks for.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::bail;
@@ -83,20 +82,20 @@ async fn look_ahead(
     horizon: Horizon,
 ) -> Vec<Prospect> {
     let mut preview = Preview::new(&fleet.config, Roster::new(&fleet.objects, fleet.world.services.all()), horizon);
-    let mut accounts = BTreeMap::new();
+    let mut accounts = Vec::new();
     for (key, resolved) in keys.iter().zip(resolved) {
         let Ok(Resolved { subject, goal, account, has_foreign_status }) = resolved else { continue };
         let stored = fleet.objects[key].status.clone().filter(|_| !has_foreign_status).unwrap_or_default();
-        accounts.insert((subject.account_id.clone(), subject.region.clone()), account);
+        accounts.push(account);
         preview.add(subject.clone(), goal.clone(), stored, clock::now());
     }
     loop {
-        let wanted = preview.advance();
+        let wanted = preview.advance_by_object();
         if wanted.is_empty() {
             return preview.finish();
         }
-        let answers = join_all(wanted.iter().map(|(place, query)| fleet::read(accounts[place], query.clone()))).await;
-        wanted.into_iter().zip(answers).for_each(|((place, query), answer)| preview.supply(place, query, answer));
+        let answers = join_all(wanted.iter().map(|(index, query)| fleet::read(accounts[*index], query.clone()))).await;
+        wanted.into_iter().zip(answers).for_each(|((index, query), answer)| preview.supply_to(index, query, answer));
     }
 }
 

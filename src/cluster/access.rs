@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::World;
+use super::secrets::Age;
 use crate::api::endpoint::SecretReference;
 use crate::api::ledger::UsedCredentials;
 use crate::aws::{Account, Identity, Surroundings};
@@ -23,9 +24,30 @@ impl World {
         region: &str,
         max_age: Duration,
     ) -> Result<Account, Problem> {
+        self.connect_as(namespace, credentials, region, Age::AtMost(max_age)).await
+    }
+
+    /// As [`Self::connect`], with the Secret's last good contents if it has gone, as it does with its namespace.
+    pub(super) async fn connect_for_cleanup(
+        &self,
+        namespace: &str,
+        credentials: &UsedCredentials,
+        region: &str,
+        max_age: Duration,
+    ) -> Result<Account, Problem> {
+        self.connect_as(namespace, credentials, region, Age::LastGood(max_age)).await
+    }
+
+    async fn connect_as(
+        &self,
+        namespace: &str,
+        credentials: &UsedCredentials,
+        region: &str,
+        age: Age,
+    ) -> Result<Account, Problem> {
         let mut identity = match &credentials.secret {
             secret if secret.name.is_empty() => Identity::Default,
-            secret => self.identity_in(secret, namespace, OVERRIDE_FIELD, max_age).await?,
+            secret => self.identity_in(secret, namespace, OVERRIDE_FIELD, age).await?,
         };
         if !credentials.role_arn.is_empty() && !credentials.role_ignored {
             self.check_role(&credentials.role_arn, "spec.assumeRoleArn")?;
@@ -37,7 +59,8 @@ impl World {
     /// Whom an association is made or undone as. `None` for other actions.
     pub async fn vpc_owner(&self, namespace: &str, action: &Action) -> Result<Option<Account>, Failure> {
         let (Action::Associate(link) | Action::Disassociate(link)) = action else { return Ok(None) };
-        match self.identity_in(&link.secret, namespace, ASSOCIATION_FIELD, FRESH).await {
+        let age = if matches!(action, Action::Disassociate(_)) { Age::LastGood(FRESH) } else { Age::AtMost(FRESH) };
+        match self.identity_in(&link.secret, namespace, ASSOCIATION_FIELD, age).await {
             Ok(identity) => self.aws.connect(&identity, &link.region).await.map(Some),
             // The zone's owner may undo an association too.
             Err(_) if matches!(action, Action::Disassociate(_)) => Ok(None),
@@ -50,7 +73,7 @@ impl World {
         secret: &SecretReference,
         object_namespace: &str,
         field: &str,
-        max_age: Duration,
+        age: Age,
     ) -> Result<Identity, Problem> {
         let namespace = if secret.namespace.is_empty() { object_namespace } else { &secret.namespace };
         if !self.environment.config().allows_secret_in(namespace, object_namespace, &self.operator_namespace) {
@@ -59,7 +82,7 @@ impl World {
             );
             return Err(Problem::stalled(reason::REFERENCE_NOT_ALLOWED, message));
         }
-        let identity = self.secrets.identity((namespace.to_owned(), secret.name.clone()), max_age).await;
+        let identity = self.secrets.identity((namespace.to_owned(), secret.name.clone()), age).await;
         let identity =
             identity.map_err(|problem| Problem { message: format!("{field}: {}", problem.message), ..problem })?;
         // A role is assumed with the operator's own rights, so whoever can write a Secret must not choose it freely.

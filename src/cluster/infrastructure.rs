@@ -15,8 +15,9 @@ use crate::api::values::identifiers;
 use crate::aws::{ApiUrls, Surroundings};
 use crate::config::{AwsService, Config, ServiceEndpoint};
 use crate::model::tags::TagMap;
-use crate::operator::Events;
 use crate::operator::mirror::Availability;
+use crate::operator::{Events, Metrics};
+use crate::plan::Problem;
 
 const NAME: &str = "cluster";
 const API_GROUP: &str = "config.openshift.io";
@@ -40,6 +41,15 @@ impl Infrastructure {
     pub fn new(kube: &Client) -> Self {
         let api = dynamic_api(kube, None, [API_GROUP, "v1", "Infrastructure", "infrastructures"]);
         Self { api, replica: Replica::default(), last_good_urls: Mutex::default() }
+    }
+
+    pub(crate) fn reporting_to(self, metrics: &Metrics) -> Self {
+        Self { replica: self.replica.reporting_to(metrics), ..self }
+    }
+
+    /// Every object depends on it: for the addresses of AWS's APIs, if for nothing else.
+    pub(crate) fn check_listed(&self) -> Result<(), Problem> {
+        self.replica.check_listed("Infrastructure")
     }
 
     /// Never returns.

@@ -1,6 +1,7 @@
 //! The Kubernetes side: local copies of what objects refer to, and one resolved description of what each wants.
 
 mod access;
+pub(crate) mod clipped;
 mod infrastructure;
 mod nodes;
 mod objects;
@@ -16,6 +17,7 @@ use kube::Client;
 
 pub use infrastructure::{Environment, Infrastructure};
 pub use objects::{Neighbourhood, Objects};
+pub(crate) use replica::PAGE_SIZE;
 pub use replica::{Replica, dynamic_api};
 pub use resolve::Resolved;
 pub use services::Services;
@@ -57,12 +59,12 @@ impl World {
     ) -> Self {
         let environment = Arc::new(environment);
         Self {
-            aws: Aws::new(environment.clone(), metrics).await,
+            aws: Aws::new(environment.clone(), metrics.clone()).await,
             environment,
-            objects: Objects::new(kube, namespace),
-            services: Services::new(kube, namespace),
-            nodes: NodeWatch::new(kube),
-            references: References::new(kube, namespace),
+            objects: Objects::new(kube, namespace, &metrics),
+            services: Services::new(kube, namespace, &metrics),
+            nodes: NodeWatch::new(kube, &metrics),
+            references: References::new(kube, namespace, &metrics),
             secrets: Secrets::new(kube.clone()),
             operator_namespace: operator_namespace.to_owned(),
         }
@@ -79,7 +81,7 @@ impl World {
         );
     }
 
-    /// Whether every kind has been listed, or is known not to be there. Until then, absence means nothing.
+    /// Whether every kind has been listed, or is known to be absent or failing. Until then, absence means nothing.
     pub fn is_loaded(&self) -> bool {
         self.environment.infrastructure.is_loaded()
             && self.objects.is_loaded()

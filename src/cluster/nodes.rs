@@ -12,6 +12,7 @@ use tokio::sync::Notify;
 use super::replica::Replica;
 use crate::api::values::identifiers;
 use crate::model::Nodes;
+use crate::operator::Metrics;
 use crate::operator::mirror::Availability;
 
 /// Each change has the instances described again, so the Nodes of one scale-up count as one.
@@ -40,8 +41,12 @@ pub(super) struct NodeWatch {
 }
 
 impl NodeWatch {
-    pub fn new(kube: &Client) -> Self {
-        Self { api: Api::all(kube.clone()), instance_ids: Replica::default(), current: Mutex::default() }
+    pub fn new(kube: &Client, metrics: &Metrics) -> Self {
+        Self {
+            api: Api::all(kube.clone()),
+            instance_ids: Replica::default().reporting_to(metrics),
+            current: Mutex::default(),
+        }
     }
 
     /// Never returns.

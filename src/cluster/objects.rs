@@ -3,23 +3,24 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kube::core::DeserializeGuard;
 use kube::{Api, Client, ResourceExt};
 use parking_lot::Mutex;
 
+use super::clipped::{self, Clipped};
 use super::replica::Replica;
 use super::{Affected, World};
 use crate::api::VpcEndpoint;
 use crate::api::endpoint::MIGRATE_DNS_ANNOTATION;
 use crate::model::KubeService;
+use crate::operator::Metrics;
 use crate::operator::mirror::{Availability, Key};
-use crate::plan::Cluster;
+use crate::plan::{Cluster, Problem};
 
 /// `None` is an object that could not be read. It must not stall the watch.
 type Stored = Option<Arc<VpcEndpoint>>;
 
 pub struct Objects {
-    api: Api<DeserializeGuard<VpcEndpoint>>,
+    api: Api<Clipped<VpcEndpoint>>,
     replica: Replica<Stored>,
     /// What the API server answered to our last write of an object, until the watch has caught up with it.
     written: Mutex<BTreeMap<Key, Arc<VpcEndpoint>>>,
@@ -28,10 +29,13 @@ pub struct Objects {
 }
 
 impl Objects {
-    pub(super) fn new(kube: &Client, namespace: Option<&str>) -> Self {
-        let api =
-            namespace.map_or_else(|| Api::all(kube.clone()), |namespace| Api::namespaced(kube.clone(), namespace));
-        Self { api, replica: Replica::indexed_by(resource_ids), written: Mutex::default(), heading: Mutex::default() }
+    pub(super) fn new(kube: &Client, namespace: Option<&str>, metrics: &Metrics) -> Self {
+        Self {
+            api: clipped::api(kube, namespace),
+            replica: Replica::indexed_by(resource_ids).reporting_to(metrics),
+            written: Mutex::default(),
+            heading: Mutex::default(),
+        }
     }
 
     pub(super) async fn follow(&self, notify: &dyn Fn(Affected)) {
@@ -110,16 +114,8 @@ fn key_of(object: &VpcEndpoint) -> Key {
     (object.namespace().unwrap_or_default(), object.name_any())
 }
 
-fn keep(object: DeserializeGuard<VpcEndpoint>) -> Stored {
-    let unreadable = |invalid: &kube::core::error_boundary::InvalidObject| {
-        tracing::error!(
-            namespace = invalid.metadata.namespace,
-            name = invalid.metadata.name,
-            error = invalid.error,
-            "cannot read a VpcEndpoint"
-        );
-    };
-    object.0.inspect_err(unreadable).ok().map(slim)
+fn keep(object: Clipped<VpcEndpoint>) -> Stored {
+    object.readable().map(slim)
 }
 
 /// Thousands stay in memory, and most of an object's size is metadata that no plan reads.
@@ -158,5 +154,9 @@ impl Cluster for Neighbourhood<'_> {
 
     fn owned_services(&self) -> Vec<Arc<KubeService>> {
         self.world.services.owned_by(self.key)
+    }
+
+    fn check_services(&self) -> Result<(), Problem> {
+        self.world.services.check_listed()
     }
 }

@@ -7,6 +7,7 @@ use super::replica::{Replica, dynamic_api};
 use super::{Affected, infrastructure};
 use crate::api::field_error::quoted;
 use crate::api::values::{DnsName, identifiers};
+use crate::operator::Metrics;
 use crate::operator::mirror::{Availability, Key};
 use crate::plan::{Problem, reason};
 
@@ -27,7 +28,7 @@ struct ControlPlane {
 }
 
 impl References {
-    pub fn new(kube: &Client, namespace: Option<&str>) -> Self {
+    pub fn new(kube: &Client, namespace: Option<&str>, metrics: &Metrics) -> Self {
         let apis = [
             dynamic_api(kube, None, ["config.openshift.io", "v1", "DNS", "dnses"]),
             dynamic_api(kube, namespace, [HYPERSHIFT, "v1beta1", "AWSEndpointService", "awsendpointservices"]),
@@ -35,9 +36,9 @@ impl References {
         ];
         Self {
             apis,
-            base_domains: Replica::default(),
-            service_names: Replica::default(),
-            control_planes: Replica::default(),
+            base_domains: Replica::default().reporting_to(metrics),
+            service_names: Replica::default().reporting_to(metrics),
+            control_planes: Replica::default().reporting_to(metrics),
         }
     }
 
@@ -64,6 +65,7 @@ impl References {
     }
 
     pub fn base_domain(&self, name: &str, field: &str) -> Result<DnsName, Problem> {
+        self.base_domains.check_listed("DNS")?;
         let missing = || {
             not_found(
                 field,
@@ -75,6 +77,7 @@ impl References {
     }
 
     pub fn service_name(&self, namespace: &str, name: &str) -> Result<String, Problem> {
+        self.service_names.check_listed("AWSEndpointService")?;
         let field = "spec.serviceNameRef.valueFrom.awsEndpointServiceRef";
         let service = self.service_names.get(namespace, name);
         let service = service.ok_or_else(|| {
@@ -102,6 +105,7 @@ impl References {
         what: &str,
         pick: fn(ControlPlane) -> Option<T>,
     ) -> Result<T, Problem> {
+        self.control_planes.check_listed("HostedControlPlane")?;
         let only: Option<[ControlPlane; 1]> = self.control_planes.in_namespace(namespace).try_into().ok();
         only.and_then(|[plane]| pick(plane)).ok_or_else(|| {
             let wanted = format!("single HostedControlPlane in namespace {namespace} with {what}");

@@ -9,15 +9,18 @@ use kube::{Api, Client, Resource};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 
+use crate::operator::Metrics;
 use crate::operator::mirror::{Availability, Change, Key, Mirror};
+use crate::plan::{Kind, Problem, reason};
 
-/// A page is in memory whole, managed fields and all, while it is read.
-const PAGE_SIZE: u32 = 50;
+/// A page is in memory whole while it is read, and the API server lets one object have 1.5 MB.
+pub(crate) const PAGE_SIZE: u32 = 20;
 
 pub struct Replica<T> {
     contents: Mutex<Contents<T>>,
     /// What an object can be found by.
     labels: fn(&T) -> Vec<String>,
+    metrics: Option<Metrics>,
 }
 
 struct Contents<T> {
@@ -49,7 +52,23 @@ impl<T> Replica<T> {
     pub fn indexed_by(labels: fn(&T) -> Vec<String>) -> Self {
         let contents =
             Contents { availability: Availability::Unknown, objects: BTreeMap::new(), index: BTreeSet::new() };
-        Self { contents: Mutex::new(contents), labels }
+        Self { contents: Mutex::new(contents), labels, metrics: None }
+    }
+
+    pub(crate) fn reporting_to(self, metrics: &Metrics) -> Self {
+        Self { metrics: Some(metrics.clone()), ..self }
+    }
+
+    /// Fails while the kind exists and nothing is known of its objects.
+    pub(crate) fn check_listed(&self, kind: &str) -> Result<(), Problem> {
+        if self.availability() != Availability::Failing {
+            return Ok(());
+        }
+        let message = format!(
+            "The API server fails to list {kind} objects; see the operator's log for its error, and check that kind's \
+             conversion webhook"
+        );
+        Err(Problem::new(Kind::Retrying, reason::KIND_UNAVAILABLE, message).unverified())
     }
 
     pub fn availability(&self) -> Availability {
@@ -100,7 +119,8 @@ impl<T: Clone + PartialEq> Replica<T> {
     where
         K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
     {
-        let mut mirror = Mirror::new(api, watcher::Config::default().page_size(PAGE_SIZE), keep);
+        let mut mirror =
+            Mirror::new(api, watcher::Config::default().page_size(PAGE_SIZE), keep).reporting_to(self.metrics.clone());
         loop {
             match mirror.changed().await {
                 Change::Object(key) => changed(Some((&key, self.put(&key, mirror.objects().get(&key).cloned())))),

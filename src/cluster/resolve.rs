@@ -14,9 +14,12 @@ use crate::api::values::{DnsName, identifiers};
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::aws::{Account, Reader, Surroundings};
 use crate::model::{Answer, Class, Nodes, Pace, Query};
-use crate::plan::{self, Goal, Problem, Removal, Subject, Wanted, reason};
+use crate::plan::{self, Goal, Kind, Problem, Removal, Subject, Wanted, reason};
 
 const ZONE_FIELD: &str = "spec.customDns.route53PrivateHostedZone";
+
+const WAY_OUT: &str = "If its namespace is being deleted, create the Secret in the operator's namespace, and point \
+                       spec.awsCredentialOverrideRef at that";
 
 pub struct Resolved {
     pub subject: Subject,
@@ -34,13 +37,17 @@ impl World {
         if let (Err(errors), false) = (&spec, is_deleted) {
             return Err(invalid(errors));
         }
+        self.environment.infrastructure.check_listed()?;
         let namespace = object.namespace().unwrap_or_default();
         let cluster_id = self.cluster_id(&namespace, access.as_ref().is_ok_and(|access| access.hosted_control_plane));
-        let has_foreign_status = object.status.as_ref().is_some_and(|status| {
-            let is_copy = !status.managed.object_uid.is_empty()
-                && Some(&status.managed.object_uid) != object.metadata.uid.as_ref();
-            is_copy && cluster_id.as_ref().is_ok_and(|id| *id != status.infra_id)
+        let copied = object.status.as_ref().filter(|status| {
+            !status.managed.object_uid.is_empty() && Some(&status.managed.object_uid) != object.metadata.uid.as_ref()
         });
+        let has_foreign_status = match (copied, &cluster_id) {
+            (Some(_), Err(problem)) if problem.unverified => return Err(problem.clone()),
+            (Some(status), Ok(id)) => *id != status.infra_id,
+            _ => false,
+        };
         let blank = VpcEndpointStatus::default();
         let status = object.status.as_ref().filter(|_| !has_foreign_status).unwrap_or(&blank);
 
@@ -54,6 +61,7 @@ impl World {
             namespace,
             account_id: String::new(),
             credentials: UsedCredentials::default(),
+            cluster_uid: self.services.cluster_uid(),
         };
         let goal = match spec {
             Ok(spec) if !is_deleted => Goal::Converge(Box::new(self.wanted(object, spec, status)?)),
@@ -137,11 +145,14 @@ impl World {
         match by_spec.await {
             Err(problem) if is_deleted && !ledger.account_id.is_empty() => {
                 subject.credentials = ledger.credentials.as_deref().cloned().unwrap_or_default();
-                self.connect(&subject.namespace, &subject.credentials, &subject.region, max_age)
-                    .await
-                    .ok()
-                    .filter(is_right)
-                    .ok_or(problem)
+                let account =
+                    self.connect_for_cleanup(&subject.namespace, &subject.credentials, &subject.region, max_age).await;
+                account.ok().filter(is_right).ok_or_else(|| {
+                    match problem.reason == reason::CREDENTIALS_UNAVAILABLE && problem.kind == Kind::Stalled {
+                        true => Problem { message: format!("{}. {WAY_OUT}", problem.message), ..problem },
+                        false => problem,
+                    }
+                })
             }
             result => result,
         }

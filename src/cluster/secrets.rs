@@ -17,7 +17,21 @@ use crate::plan::{Kind, Problem, reason};
 /// An entry that nothing has asked for in this long is dropped.
 const UNUSED: Duration = Duration::from_secs(3600);
 
-type Entry = tokio::sync::Mutex<Option<(Instant, Result<Identity, Problem>)>>;
+type Entry = tokio::sync::Mutex<Readings>;
+
+#[derive(Default)]
+struct Readings {
+    last: Option<(Instant, Result<Identity, Problem>)>,
+    last_good: Option<Identity>,
+}
+
+/// How long ago a Secret may have been read.
+#[derive(Clone, Copy)]
+pub(super) enum Age {
+    AtMost(Duration),
+    /// The same, but if it can no longer be read, what it last held will do.
+    LastGood(Duration),
+}
 
 pub(super) struct Secrets {
     kube: Client,
@@ -29,26 +43,29 @@ impl Secrets {
         Self { kube, entries: Mutex::default() }
     }
 
-    /// The identity that a Secret names, as read at most `max_age` ago.
-    pub async fn identity(&self, key: Key, max_age: Duration) -> Result<Identity, Problem> {
+    /// The identity that a Secret names.
+    pub async fn identity(&self, key: Key, age: Age) -> Result<Identity, Problem> {
+        let (Age::AtMost(max_age) | Age::LastGood(max_age)) = age;
         let entry = self.entry(&key);
-        let mut entry = entry.lock().await;
-        if let Some((_, result)) = entry.as_ref().filter(|(read, _)| read.elapsed() <= max_age) {
-            return result.clone();
-        }
-        let result = match (Box::pin(self.read(&key)).await, entry.take()) {
-            // An API server that is away has taken no credentials from us.
-            (Err(problem), Some((_, Ok(last)))) if problem.kind == Kind::Retrying => Ok(last),
-            (result, _) => result,
+        let mut readings = crate::clock::in_queue(entry.lock()).await;
+        let (read_at, result) = match readings.last.clone() {
+            Some(last) if last.0.elapsed() <= max_age => last,
+            last => match (Box::pin(self.read(&key)).await, last) {
+                // An API server that is away has taken no credentials from us.
+                (Err(problem), Some((_, Ok(last)))) if problem.kind == Kind::Retrying => (Instant::now(), Ok(last)),
+                (result, _) => (Instant::now(), result),
+            },
         };
-        entry.insert((Instant::now(), result)).1.clone()
+        readings.last = Some((read_at, result.clone()));
+        readings.last_good = result.clone().ok().or(readings.last_good.take());
+        result.or_else(|problem| readings.last_good.clone().filter(|_| matches!(age, Age::LastGood(_))).ok_or(problem))
     }
 
     fn entry(&self, key: &Key) -> Arc<Entry> {
         let mut entries = self.entries.lock();
         if !entries.contains_key(key) {
             let is_unused = |entry: &Entry| {
-                entry.try_lock().is_ok_and(|entry| entry.as_ref().is_some_and(|(read, _)| read.elapsed() > UNUSED))
+                entry.try_lock().is_ok_and(|entry| entry.last.as_ref().is_some_and(|(read, _)| read.elapsed() > UNUSED))
             };
             entries.retain(|_, entry| !is_unused(entry));
         }

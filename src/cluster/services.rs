@@ -12,9 +12,10 @@ use super::Affected;
 use super::replica::Replica;
 use crate::api::{GROUP, VpcEndpoint};
 use crate::model::{Class, Failure, KubeService, ServiceShape};
+use crate::operator::Metrics;
 use crate::operator::client::status_code;
 use crate::operator::mirror::{Availability, Key};
-use crate::plan::Action;
+use crate::plan::{Action, Problem};
 
 /// With its namespace.
 type Entry = (String, Arc<KubeService>);
@@ -26,11 +27,15 @@ pub struct Services {
 }
 
 impl Services {
-    pub(super) fn new(kube: &Client, namespace: Option<&str>) -> Self {
+    pub(super) fn new(kube: &Client, namespace: Option<&str>, metrics: &Metrics) -> Self {
         let by_owner = |(namespace, service): &Entry| {
             service.owner.iter().map(|(owner, _)| format!("{namespace}/{owner}")).collect()
         };
-        Self { kube: kube.clone(), namespace: namespace.map(String::from), replica: Replica::indexed_by(by_owner) }
+        Self {
+            kube: kube.clone(),
+            namespace: namespace.map(String::from),
+            replica: Replica::indexed_by(by_owner).reporting_to(metrics),
+        }
     }
 
     fn api(&self, namespace: Option<&str>) -> Api<Service> {
@@ -56,6 +61,15 @@ impl Services {
     /// Without the right to list them, objects that need no Service still work.
     pub(super) fn is_loaded(&self) -> bool {
         self.replica.availability() != Availability::Unknown
+    }
+
+    pub(super) fn check_listed(&self) -> Result<(), Problem> {
+        self.replica.check_listed("Service")
+    }
+
+    /// The API server makes this Service once in a cluster's life, and existing roles may read it.
+    pub(super) fn cluster_uid(&self) -> Option<String> {
+        self.get("default", "kubernetes").map(|service| service.uid.clone())
     }
 
     pub(super) fn get(&self, namespace: &str, name: &str) -> Option<Arc<KubeService>> {

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::TryStreamExt;
 use k8s_openapi::api::core::v1::{ConfigMap, ObjectReference};
 use kube::Api;
-use kube::api::{WatchEvent, WatchParams};
+use kube::runtime::watcher;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
@@ -15,8 +14,12 @@ use super::settings::Config;
 use super::source::{CONFIG_MAP_NAME, Source};
 use crate::api::field_error::summarize;
 use crate::operator::Context;
+use crate::operator::mirror::{Availability, Mirror};
 
 const RETRY: Duration = Duration::from_secs(1);
+/// How often the ConfigMap is read where no watch tells of its changes, and where one does.
+const POLL: Duration = Duration::from_secs(2);
+const WATCHED_POLL: Duration = Duration::from_secs(10);
 const FILE_POLL: Duration = Duration::from_millis(500);
 const FORBIDDEN_POLL: Duration = Duration::from_secs(10);
 /// A restarting API server refuses everyone until it has loaded its roles. That must not discard the ConfigMap.
@@ -78,10 +81,7 @@ impl Follower {
         ctx.health
             .set_blocker("config", Some(format!("waiting for the API server to read ConfigMap {CONFIG_MAP_NAME}")));
         let (sender, receiver) = watch::channel(ConfigMapState::Unknown);
-        tokio::join!(
-            follow_config_map(Api::namespaced(ctx.kube.clone(), &ctx.namespace), sender),
-            self.publish(&ctx, receiver)
-        );
+        tokio::join!(follow_config_map(&ctx, sender), self.publish(&ctx, receiver));
     }
 
     async fn publish(&self, ctx: &Context, mut config_map: watch::Receiver<ConfigMapState>) {
@@ -143,8 +143,12 @@ fn warn(ctx: &Context, reason: &str, message: &str) {
     ctx.events.warning(config_map, reason, message);
 }
 
-/// Reads, then watches until that ends. Where only `get` is allowed, this amounts to polling.
-async fn follow_config_map(api: Api<ConfigMap>, state: watch::Sender<ConfigMapState>) {
+/// Reads it whenever its watch says so. Where only `get` is allowed or the watch fails, this amounts to polling.
+async fn follow_config_map(ctx: &Context, state: watch::Sender<ConfigMapState>) {
+    let api: Api<ConfigMap> = Api::namespaced(ctx.kube.clone(), &ctx.namespace);
+    let only_ours = watcher::Config::default().fields(&format!("metadata.name={CONFIG_MAP_NAME}"));
+    let mut versions = Mirror::new(api.clone(), only_ours, |found| found.metadata.resource_version)
+        .reporting_to(Some(ctx.metrics.clone()));
     let set = |found: Option<ConfigMap>| {
         let found = found.map(Source::from_config_map);
         state.send_replace(found.map_or(ConfigMapState::Unavailable, ConfigMapState::Present));
@@ -158,10 +162,8 @@ async fn follow_config_map(api: Api<ConfigMap>, state: watch::Sender<ConfigMapSt
             Ok(found) => {
                 forbidden_since = None;
                 set(found);
-                match watch_config_map(&api, set).await {
-                    Ok(()) => pause = RETRY / 10,
-                    Err(error) => tracing::debug!(%error, "cannot watch the ConfigMap"),
-                }
+                let is_watched = versions.availability() == Availability::Listed && !versions.is_troubled();
+                pause = if is_watched { WATCHED_POLL } else { POLL };
             }
             Err(kube::Error::Api(status)) if status.code == 403 => {
                 if forbidden_since.is_none() {
@@ -177,25 +179,6 @@ async fn follow_config_map(api: Api<ConfigMap>, state: watch::Sender<ConfigMapSt
             Err(_) if was_failing => {}
             Err(error) => tracing::warn!(%error, "cannot read ConfigMap {CONFIG_MAP_NAME}; retrying"),
         }
-        sleep(pause).await;
+        let _ = tokio::time::timeout(pause, versions.changed()).await;
     }
-}
-
-async fn watch_config_map(api: &Api<ConfigMap>, set: impl Fn(Option<ConfigMap>)) -> kube::Result<()> {
-    let params = WatchParams::default().fields(&format!("metadata.name={CONFIG_MAP_NAME}")).timeout(60);
-    // The version that was read may be too old to watch from. With none, the watch starts with the present state.
-    let mut events = std::pin::pin!(api.watch(&params, "").await?);
-    // It would not show a deletion since the read, though.
-    if api.get_opt(CONFIG_MAP_NAME).await?.is_none() {
-        set(None);
-    }
-    while let Ok(event) = tokio::time::timeout(Duration::from_secs(70), events.try_next()).await {
-        match event? {
-            Some(WatchEvent::Added(config_map) | WatchEvent::Modified(config_map)) => set(Some(config_map)),
-            Some(WatchEvent::Deleted(_)) => set(None),
-            Some(WatchEvent::Bookmark(_)) => {}
-            Some(WatchEvent::Error(_)) | None => break,
-        }
-    }
-    Ok(())
 }

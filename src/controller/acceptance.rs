@@ -17,7 +17,7 @@ use crate::api::field_error::summarize;
 use crate::api::{VpcEndpointAcceptance, VpcEndpointAcceptanceStatus};
 use crate::aws::{Account, Aws, ENDPOINTS_PER_CALL, Identity, Lane, Reader};
 use crate::clock;
-use crate::cluster::{Environment, Replica, dynamic_api};
+use crate::cluster::{Environment, Replica, clipped, dynamic_api};
 use crate::model::{Answer, Cloud, Connection, Failure, Pace, Query, Unread};
 use crate::operator::Context;
 use crate::operator::mirror::{Availability, Key};
@@ -35,7 +35,7 @@ struct Driver {
     ctx: Arc<Context>,
     environment: Arc<Environment>,
     aws: Aws,
-    objects: Replica<Arc<VpcEndpointAcceptance>>,
+    objects: Replica<Option<Arc<VpcEndpointAcceptance>>>,
     /// The AWS account id of each Account object.
     accounts: Replica<Option<String>>,
 }
@@ -47,8 +47,8 @@ pub async fn run(ctx: Arc<Context>) {
         ctx: ctx.clone(),
         environment,
         aws,
-        objects: Replica::default(),
-        accounts: Replica::default(),
+        objects: Replica::default().reporting_to(&ctx.metrics),
+        accounts: Replica::default().reporting_to(&ctx.metrics),
     });
     let crew = Crew::default();
     let wake_all = || {
@@ -62,13 +62,17 @@ pub async fn run(ctx: Arc<Context>) {
     let accounts = dynamic_api(&ctx.kube, None, ["aws.managed.openshift.io", "v1alpha1", "Account", "accounts"]);
     tokio::join!(
         driver.environment.infrastructure.follow(Some(&ctx.events), wake_all),
-        driver.objects.follow(ctx.served(), Arc::new, |_| wake_all()),
+        driver.objects.follow(
+            clipped::api(&ctx.kube, ctx.served_namespace().as_deref()),
+            |it| it.readable().map(Arc::new),
+            |_| wake_all()
+        ),
         driver.accounts.follow(
             accounts,
             |account| Some(account.data["spec"]["awsAccountID"].as_str()?.trim().to_owned()),
             |_| wake_all()
         ),
-        crew::keep_beating(ctx.health.heartbeat(NAME)),
+        crew.keep_beating(ctx.health.heartbeat(NAME)),
     );
 }
 
@@ -87,7 +91,7 @@ struct Acceptor {
 impl Worker for Acceptor {
     async fn pass(&mut self) -> Next {
         let Driver { ctx, objects, .. } = &*self.driver.clone();
-        let Some(object) = objects.get(&self.key.0, &self.key.1) else {
+        let Some(object) = objects.get(&self.key.0, &self.key.1).flatten() else {
             ctx.metrics.forget_acceptance(&self.key.0, &self.key.1);
             return Next::End;
         };
@@ -95,7 +99,7 @@ impl Worker for Acceptor {
         let mut status = object.status.clone().unwrap_or_default();
         self.accepted = self.accepted.max(status.accepted_connections);
         let outcome = self.accept(&object, &mut status).await;
-        if outcome.as_ref().is_err_and(|problem| problem.unverified) {
+        if outcome.as_ref().is_err_and(|problem| problem.unverified && problem.kind == Kind::Waiting) {
             return Next::Rest(None);
         }
         status.accepted_connections = self.accepted;
@@ -126,6 +130,7 @@ impl Acceptor {
     ) -> Result<(), Problem> {
         let spec =
             object.spec.validate().map_err(|errors| Problem::stalled(reason::INVALID_SPEC, summarize(&errors)))?;
+        self.driver.environment.infrastructure.check_listed()?;
         let identity = spec.assume_role_arn.iter().fold(Identity::Default, |identity, arn| identity.assuming(arn));
         let account =
             self.driver.aws.connect(&identity, &spec.region).await.map_err(|failure| Problem::from(&failure))?;
@@ -188,6 +193,7 @@ impl Acceptor {
                 Some(accounts.in_namespace(namespace))
             }
             Accept::AccountsIn(_) => {
+                accounts.check_listed("Account")?;
                 let message = "spec.acceptanceCriteria.awsAccountOperatorAccount: the Account kind is not installed, or may not be \
                                listed; install aws-account-operator, or set alwaysAccept";
                 return Err(Problem::stalled(reason::REFERENCE_NOT_FOUND, message));

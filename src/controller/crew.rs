@@ -11,6 +11,7 @@ use futures::FutureExt;
 use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
+use tokio::time::Instant;
 
 use crate::clock;
 use crate::cluster::{Environment, Infrastructure};
@@ -32,10 +33,14 @@ pub trait Worker: 'static {
     async fn pass(&mut self) -> Next;
 }
 
+/// When each pass that is under way last moved. Every wait in one has a timeout, or is [`clock::in_queue`].
+type Passes = Rc<RefCell<BTreeMap<Key, Instant>>>;
+
 /// Dropping it ends every task.
 #[derive(Default)]
 pub struct Crew {
     wakers: Rc<RefCell<BTreeMap<Key, Arc<Notify>>>>,
+    passes: Passes,
     tasks: RefCell<JoinSet<()>>,
 }
 
@@ -49,12 +54,25 @@ impl Crew {
         self.wakers.borrow_mut().insert(key.clone(), waker.clone());
         // Boxed, or the task would hold room for a copy at each step that it is moved through.
         let (worker, wakers, key) = (Box::new(new(waker.clone())), self.wakers.clone(), key.clone());
+        let passes = self.passes.clone();
         let mut tasks = self.tasks.borrow_mut();
         while tasks.try_join_next().is_some() {}
         tasks.spawn_local(async move {
-            work(worker, &waker, &key).await;
+            work(worker, &waker, &key, &passes).await;
             wakers.borrow_mut().remove(&key);
         });
+    }
+
+    /// Beats for as long as no pass is stuck. Never returns.
+    pub async fn keep_beating(&self, heartbeat: Heartbeat) {
+        loop {
+            heartbeat.beat_as_of(self.slowest_pass().unwrap_or_else(Instant::now));
+            tokio::time::sleep(Duration::from_secs(10)).await;
+        }
+    }
+
+    fn slowest_pass(&self) -> Option<Instant> {
+        self.passes.borrow().values().min().copied()
     }
 
     /// Wakes the tasks that exist: those of one namespace, or all.
@@ -67,13 +85,19 @@ impl Crew {
     }
 }
 
-async fn work(mut worker: Box<impl Worker>, waker: &Notify, key: &Key) {
+async fn work(mut worker: Box<impl Worker>, waker: &Notify, key: &Key, passes: &Passes) {
     loop {
         // Boxed, so that a resting task holds no memory for its pass.
-        let next = AssertUnwindSafe(Box::pin(worker.pass())).catch_unwind().await.unwrap_or_else(|_| {
+        let mut pass = Box::pin(worker.pass());
+        let watched = std::future::poll_fn(move |context| {
+            passes.borrow_mut().insert(key.clone(), Instant::now());
+            pass.as_mut().poll(context)
+        });
+        let next = AssertUnwindSafe(watched).catch_unwind().await.unwrap_or_else(|_| {
             tracing::error!(namespace = key.0, name = key.1, "a pass panicked; trying again in a minute");
             Next::Rest(Some(clock::plus(clock::now(), AFTER_PANIC)))
         });
+        passes.borrow_mut().remove(key);
         let Next::Rest(time) = next else { return };
         let latest = clock::plus(clock::now(), LONGEST_REST);
         tokio::select! {
@@ -83,19 +107,44 @@ async fn work(mut worker: Box<impl Worker>, waker: &Notify, key: &Key) {
     }
 }
 
-/// Never returns.
-pub async fn keep_beating(heartbeat: Heartbeat) {
-    loop {
-        heartbeat.beat();
-        tokio::time::sleep(Duration::from_secs(30)).await;
-    }
-}
-
 pub fn environment(ctx: &Arc<Context>) -> Environment {
     let (config, leader) = (ctx.config.clone(), ctx.clone());
     Environment {
-        infrastructure: Infrastructure::new(&ctx.kube),
+        infrastructure: Infrastructure::new(&ctx.kube).reporting_to(&ctx.metrics),
         config: Box::new(move || config.current().unwrap_or_default()),
         may_write: Box::new(move || leader.leadership.is_held()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Its passes end when it is told.
+    struct Held(Arc<Notify>);
+
+    impl Worker for Held {
+        async fn pass(&mut self) -> Next {
+            self.0.notified().await;
+            Next::Rest(None)
+        }
+    }
+
+    #[tokio::test]
+    async fn a_pass_that_does_not_move_holds_the_heartbeat_back_and_a_resting_task_does_not() {
+        let (crew, release) = (Crew::default(), Arc::new(Notify::new()));
+        let a_moment = || tokio::time::sleep(Duration::from_millis(20));
+        let story = async {
+            crew.wake(&Key::default(), |_| Held(release.clone()));
+            a_moment().await;
+            let stuck_since = crew.slowest_pass().unwrap();
+            a_moment().await;
+            assert_eq!(crew.slowest_pass(), Some(stuck_since));
+
+            release.notify_one();
+            a_moment().await;
+            assert_eq!(crew.slowest_pass(), None);
+        };
+        tokio::task::LocalSet::new().run_until(story).await;
     }
 }

@@ -4,11 +4,12 @@ use std::fmt::Debug;
 
 use k8s_openapi::NamespaceResourceScope;
 use kube::api::{Patch, PatchParams};
-use kube::{Api, Resource, ResourceExt};
+use kube::{Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use crate::cluster::clipped;
 use crate::operator::Context;
 use crate::operator::client::status_code;
 
@@ -42,6 +43,6 @@ where
         {"op": "add", "path": "/status", "value": status},
     ]);
     let patch = Patch::<()>::Json(serde_json::from_value(operations).map_err(kube::Error::SerdeError)?);
-    let api: Api<K> = Api::namespaced(ctx.kube.clone(), &object.namespace().unwrap_or_default());
-    Ok(api.patch_status(&object.name_any(), &PatchParams::default(), &patch).await?)
+    let api = clipped::api::<K>(&ctx.kube, object.namespace().as_deref());
+    Ok(api.patch_status(&object.name_any(), &PatchParams::default(), &patch).await?.into_object()?)
 }

@@ -83,14 +83,18 @@ impl Document {
 
     /// The entries of the top-level list at `key`, as documents of their own.
     pub fn entries(&self, key: &str) -> Vec<Self> {
-        let entry = |(index, value): (usize, &Value)| {
+        self.clone().into_entries(key).collect()
+    }
+
+    pub(crate) fn into_entries(mut self, key: &str) -> impl Iterator<Item = Self> {
+        let values = self.value.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
+        values.into_iter().enumerate().map(move |(index, value)| {
             let prefix = format!("{key}[{index}]");
             let beneath = self.lines.range(prefix.clone()..).map_while(|(path, line)| {
                 Some((path.strip_prefix(&prefix)?.trim_start_matches('.').to_owned(), *line))
             });
-            Self { value: value.clone(), lines: beneath.collect() }
-        };
-        self.value[key].as_array().into_iter().flatten().enumerate().map(entry).collect()
+            Self { value, lines: beneath.collect() }
+        })
     }
 
     /// Checks the document against an OpenAPI schema, and drops the nulls and unknown fields from it.

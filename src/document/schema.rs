@@ -12,6 +12,9 @@ use crate::api::conditions::shortened;
 use crate::api::field_error::{FieldError, Invalid};
 use crate::api::values::identifiers;
 
+/// Of each severity, in one document. No one reads more, and each takes time to word.
+const MOST_FINDINGS: usize = 200;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
     /// As the API server: an unknown field is an error, and types must match.
@@ -39,7 +42,7 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 }
 
 pub(super) fn conform(value: &mut Value, schema: &Value, strictness: Strictness) -> Vec<(Severity, FieldError)> {
-    let mut walk = Walk { strictness, findings: Vec::new(), patterns: HashMap::new() };
+    let mut walk = Walk { strictness, findings: Vec::new(), counts: [0; 2], patterns: HashMap::new() };
     walk.value("", value, schema);
     walk.findings
 }
@@ -47,12 +50,21 @@ pub(super) fn conform(value: &mut Value, schema: &Value, strictness: Strictness)
 struct Walk<'s> {
     strictness: Strictness,
     findings: Vec<(Severity, FieldError)>,
+    /// By severity.
+    counts: [usize; 2],
     patterns: HashMap<&'s str, Option<Regex>>,
 }
 
 impl<'s> Walk<'s> {
     fn refuse(&mut self, path: &str, invalid: Invalid) {
-        self.findings.push((Severity::Error, invalid.at(path)));
+        self.note(Severity::Error, || invalid.at(path));
+    }
+
+    fn note(&mut self, severity: Severity, error: impl FnOnce() -> FieldError) {
+        if self.counts[severity as usize] < MOST_FINDINGS {
+            self.counts[severity as usize] += 1;
+            self.findings.push((severity, error()));
+        }
     }
 
     fn value(&mut self, path: &str, value: &mut Value, schema: &'s Value) {
@@ -99,7 +111,7 @@ impl<'s> Walk<'s> {
                 Some(schema) => self.value(&field, value, schema),
                 None => {
                     let severity = if lenient { Severity::Warning } else { Severity::Error };
-                    self.findings.push((severity, unknown_field(key, schema).at(field)));
+                    self.note(severity, || unknown_field(key, schema).at(field));
                     return false;
                 }
             }
@@ -125,7 +137,7 @@ impl<'s> Walk<'s> {
         if schema["format"] == "cidr" {
             let spaced = || Invalid::value(text, "has spaces around it", "remove them");
             let refusal = identifiers::cidr(text).err().or_else(|| (text != text.trim()).then(spaced));
-            self.findings.extend(refusal.map(|invalid| (Severity::Error, invalid.at(path))));
+            refusal.into_iter().for_each(|invalid| self.refuse(path, invalid));
         }
     }
 }

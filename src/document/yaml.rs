@@ -16,6 +16,12 @@ use crate::api::field_error::Invalid;
 /// Longer than any field of ours. Remembering longer paths would only cost memory.
 const LONGEST_PATH: usize = 256;
 
+/// How many values and bytes of text aliases may add to what is written.
+const ALIASED_NODES: usize = 100_000;
+const ALIASED_BYTES: usize = 1 << 20;
+/// The memory for remembering lines. Beyond it, a finding has the line of its document.
+const LINE_MEMORY: usize = 32 << 20;
+
 /// How much input is read before it is refused.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -53,17 +59,25 @@ pub fn parse(bytes: &[u8], limits: Limits) -> Result<Vec<Document>, Diagnostic> 
             max_aliases: limits.aliases,
             max_nodes: limits.nodes,
             max_events: limits.nodes * 2,
-            max_documents: limits.nodes,
-            max_total_scalar_bytes: limits.bytes * 4,
+            max_documents: limits.nodes / 10,
+            max_total_scalar_bytes: limits.bytes + ALIASED_BYTES,
+            max_recorded_anchor_events: ALIASED_NODES,
+            max_recorded_anchor_bytes: limits.bytes,
             enforce_alias_anchor_ratio: false,
         },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: ALIASED_NODES },
     };
     let text = decode(bytes)?;
     let roots: Vec<Spanned<Node>> = serde_saphyr::from_str_multiple_with_options(&text, options)
         .map_err(|error| pasting_damage(&text).unwrap_or_else(|| unreadable(&error, limits)))?;
+    // A mapping takes far more memory than any other value. Real objects have few, for their size.
+    if roots.iter().map(|root| root.value.mappings()).sum::<usize>() > limits.nodes / 6 {
+        return Err(Diagnostic::at_line(1, too_complex(limits)));
+    }
+    let mut memory = LINE_MEMORY;
     let documents = roots.into_iter().map(|root| {
         let mut lines = BTreeMap::from([(String::new(), root.referenced.line())]);
-        Document { value: root.value.into_value("", &mut lines), lines }
+        Document { value: root.value.into_value("", &mut lines, &mut memory), lines }
     });
     Ok(documents.filter(|document| !document.value.is_null()).collect())
 }
@@ -85,14 +99,22 @@ fn pasting_damage(text: &str) -> Option<Diagnostic> {
 fn unreadable(error: &serde_saphyr::Error, limits: Limits) -> Diagnostic {
     let line = error.location().map_or(1, |location| location.line().max(1));
     let text = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-    let invalid = if matches!(error, serde_saphyr::Error::Budget { .. }) || text.contains("recursion limit") {
-        let Limits { depth, aliases, nodes, .. } = limits;
-        let cure = format!("keep within {depth} levels of nesting, {aliases} aliases and {nodes} values");
-        Invalid::new("the YAML is too complex", cure)
+    let invalid = if matches!(error, serde_saphyr::Error::Budget { .. })
+        || ["recursion limit", "too complex", "too large", "limit exceeded"].iter().any(|words| text.contains(words))
+    {
+        too_complex(limits)
     } else {
         Invalid::new(format!("not valid YAML: {}", shortened(&text, 300)), "correct the syntax")
     };
     Diagnostic::at_line(line, invalid)
+}
+
+fn too_complex(Limits { depth, aliases, nodes, .. }: Limits) -> Invalid {
+    let cure = format!(
+        "keep within {depth} levels of nesting, {aliases} aliases and {nodes} values, or split the file; aliases may add \
+         {ALIASED_NODES} values"
+    );
+    Invalid::new("the YAML is too complex", cure)
 }
 
 /// UTF-8, or the UTF-16 that Windows PowerShell writes, without the byte order mark.
@@ -114,15 +136,26 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Diagnostic> {
 
 enum Node {
     Scalar(Value),
-    List(Vec<Spanned<Node>>),
-    Mapping(Vec<(Spanned<String>, Node)>),
+    /// Each entry with its line.
+    List(Box<[(u64, Node)]>),
+    Mapping(Box<[(u64, String, Node)]>),
 }
 
 impl Node {
-    fn into_value(self, path: &str, lines: &mut BTreeMap<String, u64>) -> Value {
+    fn mappings(&self) -> usize {
+        match self {
+            Self::Scalar(_) => 0,
+            Self::List(entries) => entries.iter().map(|(_, node)| node.mappings()).sum(),
+            Self::Mapping(entries) => {
+                entries.len().min(1) + entries.iter().map(|(.., node)| node.mappings()).sum::<usize>()
+            }
+        }
+    }
+    fn into_value(self, path: &str, lines: &mut BTreeMap<String, u64>, memory: &mut usize) -> Value {
         let mut nested = |path: String, line, node: Node| {
-            let value = node.into_value(&path, lines);
-            if path.len() <= LONGEST_PATH {
+            let value = node.into_value(&path, lines, memory);
+            if let Some(left) = memory.checked_sub(path.capacity() + 64).filter(|_| path.len() <= LONGEST_PATH) {
+                *memory = left;
                 lines.insert(path, line);
             }
             value
@@ -130,13 +163,13 @@ impl Node {
         match self {
             Self::Scalar(value) => value,
             Self::List(entries) => (entries.into_iter().enumerate())
-                .map(|(index, entry)| nested(format!("{path}[{index}]"), entry.referenced.line(), entry.value))
+                .map(|(index, (line, node))| nested(format!("{path}[{index}]"), line, node))
                 .collect(),
             Self::Mapping(entries) => (entries.into_iter())
-                .map(|(key, node)| {
+                .map(|(line, key, node)| {
                     // A long key would otherwise be copied into the path of everything beneath it.
-                    let value = nested(child_path(path, &shortened(&key.value, 100)), key.referenced.line(), node);
-                    (key.value, value)
+                    let value = nested(child_path(path, &shortened(&key, 100)), line, node);
+                    (key, value)
                 })
                 .collect(),
         }
@@ -173,10 +206,15 @@ impl<'de> Visitor<'de> for NodeVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
+        let entries = std::iter::from_fn(|| list.next_element::<Spanned<Node>>().transpose());
+        entries.map(|entry| entry.map(|it| (it.referenced.line(), it.value))).collect::<Result<_, _>>().map(Node::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut mapping: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| mapping.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Mapping)
+        let entries = std::iter::from_fn(|| mapping.next_entry::<Spanned<String>, Node>().transpose());
+        entries
+            .map(|entry| entry.map(|(key, node)| (key.referenced.line(), key.value, node)))
+            .collect::<Result<_, _>>()
+            .map(Node::Mapping)
     }
 }

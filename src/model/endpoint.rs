@@ -159,6 +159,15 @@ impl Endpoint {
         self.tags.is_true(tags::LEAVING)
     }
 
+    pub(crate) fn refuses_peers(&self) -> bool {
+        self.tags.get(tags::ADMISSION) == Some(tags::REFUSED)
+    }
+
+    /// Whether it holds its service's private name, or stands by for it.
+    pub(crate) fn wants_private_dns(&self) -> bool {
+        self.tags.is_true(tags::PRIVATE_DNS) || self.tags.is_true(tags::MIGRATING)
+    }
+
     /// Whether its operator tags what it wants and shares names, which the Go operator does not.
     pub fn cooperates(&self) -> bool {
         self.tags.get(tags::PRIVATE_DNS).is_some()

@@ -59,6 +59,11 @@ impl Query {
         }
     }
 
+    /// Two identities of one account can get different answers to it.
+    pub(crate) fn depends_on_caller(&self) -> bool {
+        matches!(self, Self::Service { .. } | Self::MayRevoke { .. })
+    }
+
     /// Roles made for the Go operator may not make it. A plan can do without, so a denial is no fault.
     pub(crate) fn is_optional(&self) -> bool {
         matches!(self, Self::Instances(_))

@@ -27,6 +27,20 @@ pub const ADOPTED: &str = "avo.openshift.io/adopted";
 /// Differences that came with the endpoint are still being held back.
 pub const INHERITED: &str = "avo.openshift.io/inherited";
 
+/// Which object of which installation manages the resource, since clusters can share an id by mistake. A second word
+/// is another that asks whether the first is still there.
+pub(crate) const OWNER: &str = "avo.openshift.io/owner";
+/// What the endpoint's operator says about admitting peers: one of the three values below.
+pub(crate) const ADMISSION: &str = "avo.openshift.io/admission";
+pub(crate) const OPEN: &str = "open";
+/// It is running, and will not or cannot admit some peer.
+pub(crate) const REFUSED: &str = "refused";
+/// The endpoint is about to be retained, and its cluster needs to be admitted by the name's next holder.
+pub(crate) const HANDING_OVER: &str = "handing-over";
+
+/// How many tags a resource can have.
+pub(crate) const LIMIT: usize = 50;
+
 /// Tags on their way to AWS.
 pub type TagMap = BTreeMap<String, String>;
 
@@ -69,6 +83,20 @@ impl Tags {
     /// The cluster that owns the resource, or else one that shares it.
     pub fn cluster(&self) -> Option<&str> {
         self.clusters().min_by_key(|(_, value)| *value != OWNED).map(|(id, _)| id)
+    }
+
+    /// Whether an object answers for the resource. A retained one has none.
+    pub(crate) fn is_managed(&self) -> bool {
+        self.by_operator() && self.clusters().any(|(_, value)| value == OWNED)
+    }
+
+    /// How many more tags the resource can take. AWS's own do not count.
+    pub(crate) fn room(&self) -> usize {
+        LIMIT.saturating_sub(self.iter().filter(|(key, _)| !key.starts_with("aws:")).count())
+    }
+
+    pub(crate) fn can_take(&self, key: &str) -> bool {
+        self.room() > 0 || self.get(key).is_some()
     }
 
     pub fn advertised_names(&self) -> impl Iterator<Item = &str> {

@@ -128,6 +128,13 @@ pub enum Change {
 }
 
 impl Change {
+    /// A batch holds 32,000 characters of values and 1,000 records.
+    pub(crate) const BATCH_SIZE: usize = 32_000;
+
+    /// Counting at least 32 for each change keeps a batch to both limits.
+    pub(crate) fn size_of(changes: &[Self]) -> usize {
+        changes.iter().map(|change| change.record().values.iter().map(String::len).sum::<usize>().max(32)).sum()
+    }
     pub fn record(&self) -> &RecordSet {
         let (Self::Create(record) | Self::Delete(record)) = self;
         record

@@ -1,5 +1,6 @@
 //! The connection to Kubernetes.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::task;
@@ -11,6 +12,7 @@ use kube::Client;
 use kube::client::ClientBuilder;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 use tower::layer::layer_fn;
 use tower::{BoxError, Service};
 
@@ -24,6 +26,10 @@ const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
 const READ_TIMEOUT: Duration = Duration::from_secs(310);
 /// Each takes a TLS connection of its own.
 const REQUESTS_AT_ONCE: usize = 16;
+
+/// kube reopens a watch that ends without an error at once. So after a burst, each path is watched this rarely.
+const WATCH_INTERVAL: Duration = Duration::from_secs(5);
+const WATCH_BURST: u32 = 6;
 
 /// Which cluster to talk to.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -47,7 +53,11 @@ impl Connection {
         config.write_timeout = Some(RESPONSE_TIMEOUT);
         let builder = ClientBuilder::try_from(config).context("cannot use the kubeconfig's credentials")?;
         Ok(builder
-            .with_layer(&layer_fn(|inner| Bounded { inner, turns: Arc::new(Semaphore::new(REQUESTS_AT_ONCE)) }))
+            .with_layer(&layer_fn(|inner| Bounded {
+                inner,
+                turns: Arc::new(Semaphore::new(REQUESTS_AT_ONCE)),
+                watches: HashMap::new(),
+            }))
             .build())
     }
 
@@ -71,10 +81,24 @@ fn use_fips_module() -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Bounds how many requests await a response, and for how long.
+/// Bounds how many requests await a response, for how long, and how often a watch is opened.
 struct Bounded<S> {
     inner: S,
     turns: Arc<Semaphore>,
+    /// By path: when its watches so far would have been opened by, one to each interval.
+    watches: HashMap<String, Instant>,
+}
+
+impl<S> Bounded<S> {
+    fn pause_before(&mut self, uri: &http::Uri) -> Duration {
+        if !uri.query().is_some_and(|query| query.contains("watch=true")) {
+            return Duration::ZERO;
+        }
+        let (now, allowance) = (Instant::now(), WATCH_INTERVAL * WATCH_BURST);
+        let due = self.watches.entry(uri.path().to_owned()).or_insert(now);
+        *due = ((*due).max(now) + WATCH_INTERVAL).min(now + allowance + WATCH_INTERVAL);
+        due.duration_since(now).saturating_sub(allowance)
+    }
 }
 
 impl<S, B> Service<http::Request<B>> for Bounded<S>
@@ -92,9 +116,13 @@ where
     fn call(&mut self, request: http::Request<B>) -> Self::Future {
         // The Lease must be renewed however many writes are waiting.
         let turns = (!request.uri().path().starts_with("/apis/coordination.k8s.io/")).then(|| self.turns.clone());
+        let pause = self.pause_before(request.uri());
         let response = self.inner.call(request);
         Box::pin(async move {
-            let _turn = OptionFuture::from(turns.map(Semaphore::acquire_owned)).await;
+            if !pause.is_zero() {
+                tokio::time::sleep(pause).await;
+            }
+            let _turn = crate::clock::in_queue(OptionFuture::from(turns.map(Semaphore::acquire_owned))).await;
             tokio::time::timeout(RESPONSE_TIMEOUT, response)
                 .await
                 .map_err(|_| "the API server did not answer in time")?

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use kube::{Client, Resource};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::client::status_code;
 use crate::api::{GROUP, VpcEndpoint, VpcEndpointAcceptance, VpcEndpointTemplate, crds};
@@ -36,13 +36,8 @@ pub enum CrdError {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Schema {
-    properties: BTreeMap<String, Fields>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Fields {
-    properties: BTreeMap<String, IgnoredAny>,
+    properties: BTreeMap<String, Schema>,
+    items: Option<Box<Schema>>,
 }
 
 #[derive(Deserialize)]
@@ -55,7 +50,7 @@ struct Components {
     schemas: BTreeMap<String, Schema>,
 }
 
-/// Succeeds if each kind is served with every spec and status field that we know.
+/// Succeeds if each kind is served with every spec and status field that we know, at any depth.
 pub async fn check(kube: &Client, kinds: &[Kind]) -> Result<(), CrdError> {
     for kind in kinds {
         let (kind, version) = match kind {
@@ -86,10 +81,13 @@ async fn served_schema(kube: &Client, kind: &str, version: &str) -> Result<Optio
 fn first_missing_field(served: &Schema, kind: &str) -> Option<String> {
     let crd = crds::all().into_iter().find(|crd| crd.kind() == kind)?;
     let (_, ours) = crd.schemas().next()?;
-    ["status", "spec"].into_iter().find_map(|part| {
-        let is_served =
-            |field: &String| served.properties.get(part).is_some_and(|part| part.properties.contains_key(field));
-        let missing = ours["properties"][part]["properties"].as_object()?.keys().find(|field| !is_served(field))?;
-        Some(format!("{part}.{missing}"))
-    })
+    ["status", "spec"].into_iter().find_map(|part| missing_in(served, part, &ours["properties"][part]))
+}
+
+/// The path of the first field, at or beneath `name`, that the served `parent` lacks.
+fn missing_in(parent: &Schema, name: &str, ours: &Value) -> Option<String> {
+    let Some(served) = parent.properties.get(name) else { return Some(name.to_owned()) };
+    let (served, ours) = served.items.as_deref().map_or((served, ours), |items| (items, &ours["items"]));
+    let missing = ours["properties"].as_object()?.iter().find_map(|(name, field)| missing_in(served, name, field))?;
+    Some(format!("{name}.{missing}"))
 }

@@ -22,7 +22,12 @@ pub struct Heartbeat(Arc<Mutex<Instant>>);
 
 impl Heartbeat {
     pub fn beat(&self) {
-        *self.0.lock() = Instant::now();
+        self.beat_as_of(Instant::now());
+    }
+
+    /// For a loop that speaks for several tasks: the last sign of life of the slowest.
+    pub(crate) fn beat_as_of(&self, time: Instant) {
+        *self.0.lock() = time;
     }
 }
 

@@ -1,7 +1,7 @@
 //! A local copy of the objects of a kind that may be absent, forbidden, or installed later.
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -9,11 +9,19 @@ use futures::stream::BoxStream;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use super::Metrics;
 
 use super::client::status_code;
 
-const RETRY: Duration = Duration::from_secs(1);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+/// A server that answers with errors is spared more than one that cannot be reached.
+const LONGEST_RETRIES: (Duration, Duration) = (Duration::from_secs(30), Duration::from_secs(4));
+/// A listing that works is no cure if the watch after it fails again, so only this long without an error is.
+const HEALTHY_AFTER: Duration = Duration::from_secs(90);
+/// A first listing that gets nowhere for this long counts as failing, so that others need not wait for it.
+const FIRST_LISTING_PATIENCE: Duration = Duration::from_secs(10);
 const UNAVAILABLE_POLL: Duration = Duration::from_secs(5);
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 /// Objects in one page of a listing, which is held in memory twice while it is read.
@@ -30,6 +38,8 @@ pub enum Availability {
     /// The cluster does not serve the kind.
     KindAbsent,
     Forbidden,
+    /// It has never been listed: the API server fails, as it does when the kind's conversion webhook is down.
+    Failing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +59,11 @@ pub struct Mirror<K, T> {
     events: Option<BoxStream<'static, watcher::Result<Event<K>>>>,
     resume_at: Option<Instant>,
     warned_at: Option<Instant>,
+    /// When it last failed, and the wait after that.
+    failed: Option<(Instant, Duration)>,
+    /// When a first listing will count as failing.
+    overdue_at: Option<Instant>,
+    metrics: Option<Metrics>,
     /// The listing so far. `None` is as in `objects`, so that a fleet is not in memory twice.
     listing: BTreeMap<Key, Option<T>>,
     objects: BTreeMap<Key, T>,
@@ -69,10 +84,22 @@ where
             events: None,
             resume_at: None,
             warned_at: None,
+            failed: None,
+            overdue_at: None,
+            metrics: None,
             listing: BTreeMap::new(),
             objects: BTreeMap::new(),
             availability: Availability::Unknown,
         }
+    }
+
+    pub(crate) fn reporting_to(self, metrics: Option<Metrics>) -> Self {
+        Self { metrics, ..self }
+    }
+
+    /// Whether a listing or a watch has failed of late.
+    pub(crate) fn is_troubled(&self) -> bool {
+        self.failed.is_some_and(|(time, _)| time.elapsed() < HEALTHY_AFTER)
     }
 
     pub fn objects(&self) -> &BTreeMap<Key, T> {
@@ -92,10 +119,19 @@ where
             }
             let events =
                 self.events.get_or_insert_with(|| watcher::watcher(self.api.clone(), self.config.clone()).boxed());
-            let change = match events.next().await {
-                Some(Ok(event)) => self.apply(event),
-                Some(Err(error)) => self.failed(&error),
-                None => self.events.take().and(None),
+            let next = match self.availability {
+                Availability::Unknown | Availability::Failing => {
+                    let overdue_at = *self.overdue_at.get_or_insert_with(|| Instant::now() + FIRST_LISTING_PATIENCE);
+                    timeout_at(overdue_at, events.next()).await
+                }
+                _ => Ok(events.next().await),
+            };
+            self.overdue_at = None;
+            let change = match next {
+                Ok(Some(Ok(event))) => self.apply(event),
+                Ok(Some(Err(error))) => self.failed(&error),
+                Ok(None) => self.events.take().and(None),
+                Err(_) => self.report_failure(&"no answer in time"),
             };
             if let Some(change) = change {
                 return change;
@@ -104,6 +140,12 @@ where
     }
 
     fn apply(&mut self, event: Event<K>) -> Option<Change> {
+        // After an earlier failure, a listing shows only that listing works.
+        let has_recovered =
+            matches!(event, Event::InitDone) && (self.availability != Availability::Listed || !self.is_troubled());
+        if has_recovered {
+            self.export(false);
+        }
         let key = |object: &K| (object.namespace().unwrap_or_default(), object.name_any());
         match event {
             Event::Init => self.listing.clear(),
@@ -135,23 +177,50 @@ where
         None
     }
 
+    fn back_off(&mut self, error: &watcher::Error) -> Option<Change> {
+        use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
+        let was_answered = match error {
+            InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => status_code(error).is_some(),
+            _ => true,
+        };
+        let longest = if was_answered { LONGEST_RETRIES.0 } else { LONGEST_RETRIES.1 };
+        let earlier = self.failed.filter(|_| self.is_troubled());
+        let wait = earlier.map_or(FIRST_RETRY, |(_, wait)| (wait * 3).min(longest));
+        self.failed = Some((Instant::now(), wait));
+        self.resume_at = Some(Instant::now() + wait);
+        // A quiet watch expires now and then.
+        let is_routine = earlier.is_none() && matches!(error, WatchError(status) if status.code == 410);
+        if is_routine { None } else { self.report_failure(error) }
+    }
+
+    fn report_failure(&mut self, error: &dyn Display) -> Option<Change> {
+        if self.warned_at.is_none_or(|time| time.elapsed() > WARNING_INTERVAL) {
+            tracing::warn!(url = self.api.resource_url(), %error, "cannot list or watch a kind; trying again");
+            self.warned_at = Some(Instant::now());
+        }
+        self.export(true);
+        (self.availability == Availability::Unknown).then(|| {
+            self.availability = Availability::Failing;
+            Change::Everything
+        })
+    }
+
+    fn export(&self, is_failing: bool) {
+        let resource = self.api.resource_url().rsplit('/').next().unwrap_or_default();
+        self.metrics.iter().for_each(|metrics| metrics.set_watch_failing(resource, is_failing));
+    }
+
     fn failed(&mut self, error: &watcher::Error) -> Option<Change> {
         use watcher::Error::{InitialListFailed, WatchStartFailed};
         let code =
             if let InitialListFailed(error) | WatchStartFailed(error) = error { status_code(error) } else { None };
-        let url = self.api.resource_url();
         let availability = match code {
             Some(404) => Availability::KindAbsent,
             Some(403) => Availability::Forbidden,
-            _ => {
-                if self.warned_at.is_none_or(|time| time.elapsed() > WARNING_INTERVAL) {
-                    tracing::warn!(url, %error, "a watch was interrupted; resuming");
-                    self.warned_at = Some(Instant::now());
-                }
-                self.resume_at = Some(Instant::now() + RETRY);
-                return None;
-            }
+            _ => return self.back_off(error),
         };
+        self.export(false);
+        let url = self.api.resource_url();
         self.events = None;
         self.resume_at = Some(Instant::now() + UNAVAILABLE_POLL);
         // A restarting API server gives both answers for a moment, so only a fresh listing's is believed.

@@ -16,9 +16,10 @@ use crate::config::Config;
 
 const RETRY: Duration = Duration::from_secs(1);
 const CRD_RECHECK: Duration = Duration::from_secs(300);
-/// Times in a row that CRDs must look wrong before a running controller is stopped. A restarted API server takes a
-/// moment to publish them.
-const CRD_DOUBTS: u32 = 15;
+const LONGEST_CRD_RETRY: Duration = Duration::from_secs(8);
+/// Times in a row that CRDs must look wrong before a running controller is stopped, which takes 15 s. A restarted API
+/// server takes a moment to publish them.
+const CRD_DOUBTS: u32 = 5;
 
 /// A row of the supervisor's table.
 #[derive(Clone, Copy)]
@@ -84,10 +85,11 @@ impl Controller {
 
     async fn follow_crds(&self, ctx: &Context, ours: watch::Sender<bool>) {
         ctx.health.set_blocker(self.name, Some("checking the CRDs".to_owned()));
-        let (mut reported, mut doubts) = (None, 0);
+        let (mut reported, mut doubts, mut retry) = (None, 0, Duration::ZERO);
         loop {
             let problem = crd_guard::check(&ctx.kube, self.kinds).await.err();
-            let pause = if problem.is_some() { RETRY } else { CRD_RECHECK };
+            retry = if problem.is_some() { (retry * 2).clamp(RETRY, LONGEST_CRD_RETRY) } else { Duration::ZERO };
+            let pause = if problem.is_some() { retry } else { CRD_RECHECK };
             doubts = if matches!(problem, None | Some(CrdError::Unreachable(_))) { 0 } else { doubts + 1 };
             if !*ours.borrow() || doubts >= CRD_DOUBTS {
                 let problem = problem.map(|problem| problem.to_string());

@@ -3,7 +3,7 @@
 use super::inventory::Inventory;
 use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
-use super::{Action, Wanted, inheritance, placement, tagging};
+use super::{Action, Wanted, inheritance, ownership, placement, tagging};
 use crate::api::ledger::Aspect;
 use crate::api::valid::is_reserved_tag;
 use crate::model::{Endpoint, Pace, Tags, tags};
@@ -26,24 +26,25 @@ pub(super) fn adopt(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory)
         pass.findings.degrade(problem);
         return Ok(());
     };
+    if endpoint.tags.is_managed() && ownership::has_tried_to_reserve(pass, id) {
+        return Err(ownership::adopted_by_another(id));
+    }
     if let Some(why) = objection(pass, wanted, inventory, endpoint)? {
         return Err(refused(why));
     }
 
     // A retained endpoint comes with its group, whose consent tag may be newer than the shared listing.
-    let groups = if endpoint.tags.by_operator() {
-        let since = pass.let_settle("adopting")?;
-        pass.groups(Pace::Routine.since(since))?
-    } else {
-        inventory.groups.clone()
-    };
+    let settled = endpoint.tags.by_operator().then(|| pass.let_settle("adopting"));
+    ownership::reserve(pass, endpoint)?;
+    let groups = pass.groups(Pace::Routine.since(settled.transpose()?))?;
     inheritance::begin(pass, wanted, vec![Aspect::Subnets, Aspect::Rules]);
     pass.ledger().adopted_tag_keys =
         endpoint.tags.iter().map(|(key, _)| key.to_owned()).filter(|key| !is_reserved_tag(key)).collect();
-    let ownership = tagging::ownership(pass);
+    let mut ownership = tagging::ownership(pass);
+    ownership.extend(ownership::tag_for(pass, &Tags::default()));
     let retained = endpoint.group_ids.iter().filter_map(|id| groups.get(id));
     let retained = retained
-        .filter(|group| group.tags.by_operator() && group.tags.is_true(tags::ADOPTABLE) && !is_managed(&group.tags));
+        .filter(|group| group.tags.by_operator() && group.tags.is_true(tags::ADOPTABLE) && !group.tags.is_managed());
     if let Some(group) = retained.into_iter().next() {
         return Err(pass.attempt(Action::Tag { ids: vec![group.id.clone()], tags: ownership }));
     }
@@ -56,7 +57,7 @@ fn objection(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory, endpoi
     if !endpoint.tags.is_true(tags::ADOPTABLE) {
         return Ok(Some(format!("lacks its owner's consent; tag it {}=true", tags::ADOPTABLE)));
     }
-    if is_managed(&endpoint.tags) {
+    if endpoint.tags.is_managed() {
         let object = endpoint.tags.get(tags::OBJECT).unwrap_or("another object");
         return Ok(Some(format!("is managed by {object}; delete that one with deletionPolicy: Retain first")));
     }
@@ -77,8 +78,4 @@ fn objection(pass: &mut Pass<'_>, wanted: &Wanted, inventory: &Inventory, endpoi
     let is_in_place = placement::candidates(pass, wanted, inventory)?.contains(&endpoint.vpc_id);
     Ok((!is_in_place)
         .then(|| format!("is in {}; make spec.vpc select that VPC, or name another endpoint", endpoint.vpc_id)))
-}
-
-fn is_managed(tags: &Tags) -> bool {
-    tags.by_operator() && tags.clusters().any(|(_, value)| value == tags::OWNED)
 }

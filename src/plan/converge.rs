@@ -10,10 +10,11 @@ use super::problem::{Problem, Step, reason};
 use super::report::{Good, condition};
 use super::route53::{self, Publication};
 use super::{
-    Wanted, adoption, attributes, dns_path, endpoint, external_dns, group, inheritance, placement, private_dns,
-    retirement, rules, services, subnets, tagging, upgrade,
+    Wanted, adoption, attributes, dns_path, endpoint, external_dns, group, inheritance, ownership, placement,
+    private_dns, retirement, rules, services, subnets, tagging, upgrade,
 };
 use crate::api::ledger::Aspect;
+use crate::api::valid::Dns;
 use crate::api::values::DnsName;
 use crate::api::{DnsPath, field_error};
 use crate::model::{Endpoint, Group, Pace, Query};
@@ -87,6 +88,7 @@ pub(super) fn run(pass: &mut Pass<'_>, wanted: &Wanted) -> Step {
     let verdict = firewall.as_ref().map(|_| Good(reason::VALIDATED, "The security group has its rules".to_owned()));
     pass.findings.require(condition::GROUP, verdict.map_err(Clone::clone));
     let ready_group = firewall.clone().and(group.clone());
+    let refuses_peers = firewall.as_ref().ok().and_then(|firewall| firewall.refuses_peers);
     let access = firewall.clone().and_then(|firewall| firewall.access);
     endpoint::create_if_needed(pass, &site, &ready_group, &access);
 
@@ -100,13 +102,15 @@ pub(super) fn run(pass: &mut Pass<'_>, wanted: &Wanted) -> Step {
 
     let is_published = publish(pass, &site, private);
     retirement::run(pass, &site, group.as_deref().ok(), is_published);
-    tagging::converge(pass, &site, group.as_deref().ok());
+    tagging::converge(pass, &site, group.as_deref().ok(), refuses_peers);
     Ok(())
 }
 
 /// Decides what exists and where things go, and refuses what cannot work before anything is created.
 fn survey<'a>(pass: &mut Pass<'_>, wanted: &'a Wanted, inventory: &'a Inventory) -> Step<Site<'a>> {
     let is_go_status = inventory::left_by_go_operator(&pass.status);
+    ownership::identify(pass);
+    ownership::check(pass, inventory)?;
     if pass.status.managed.account_id.is_empty() && pass.status.hosted_zone_id.is_empty() {
         route53::recover_zones(pass, inventory, None)?;
     }
@@ -121,7 +125,24 @@ fn survey<'a>(pass: &mut Pass<'_>, wanted: &'a Wanted, inventory: &'a Inventory)
     }
     let vpc_id = placed?;
     let is_migrating = path != DnsPath::PrivateDns && dns_path::is_migrating(pass, wanted, inventory);
-    let publication = (path == DnsPath::Route53).then(|| route53::prepare(pass, wanted, &vpc_id));
+    let mut publication = (path == DnsPath::Route53).then(|| route53::prepare(pass, wanted, &vpc_id));
+    let names = match (&publication, &wanted.spec.dns, &wanted.domain) {
+        (Some(Ok(publication)), ..) => publication.shared_names.clone(),
+        // The zone has not been read yet, and nothing is to be made for a spec that cannot work.
+        (Some(_), Ok(Dns::Route53(spec)), Some(Ok(domain))) => {
+            spec.hostnames.iter().filter_map(|it| it.under(domain).ok()).collect()
+        }
+        _ => Vec::new(),
+    };
+    if let Err(error) = tagging::check_tag_count(&wanted.tags, &names) {
+        let problem = Problem::stalled(reason::INVALID_SPEC, error.to_string());
+        match &mut publication {
+            _ if lineup.primary.is_none() => return Err(problem),
+            _ if pass.status.managed.upgrade.is_some() => pass.findings.degrade(problem),
+            Some(publication) => *publication = Err(problem),
+            None => pass.findings.block(problem),
+        }
+    }
     if publication.is_none() {
         pass.settle(&Aspect::ROUTE53);
     }

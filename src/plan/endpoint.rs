@@ -90,27 +90,29 @@ fn wait_after_refusal(pass: &mut Pass<'_>, site: &Site<'_>) -> Step {
         let attempts = earlier
             .filter(|earlier| earlier.generation == generation)
             .map_or(0, |earlier| earlier.attempts.clamp(0, 16));
-        let seconds = (FIRST_REPLACEMENT_SECONDS << (2 * attempts)).min(LONGEST_REPLACEMENT_SECONDS);
+
         pass.status.managed.replacement = Some(Box::new(Replacement {
             vpc_endpoint_id: latest.id.clone(),
             state: latest.state.as_str().to_owned(),
             attempts: attempts + 1,
             generation,
-            not_before: Some(pass.whole_seconds_from_now(seconds)),
+            not_before: None,
         }));
     }
-    let Some(replacement) = pass.status.managed.replacement.clone() else { return Ok(()) };
-    match replacement.not_before.filter(|_| replacement.generation == generation) {
-        Some(time) if !pass.has_come(time.0) => {
-            let state = State::from_aws(&replacement.state).as_str();
-            let message = format!(
-                "{} is {state}; ask the service's owner why. Another is requested at {}, or when the spec is edited",
-                replacement.vpc_endpoint_id, time.0
-            );
-            Err(Problem::new(Kind::Retrying, state, message))
-        }
-        _ => Ok(()),
-    }
+    let Some(mut replacement) = pass.status.managed.replacement.clone().filter(|it| it.generation == generation) else {
+        return Ok(());
+    };
+    let earlier_attempts = replacement.attempts.clamp(1, 17) - 1;
+    let seconds = (FIRST_REPLACEMENT_SECONDS << (2 * earlier_attempts)).min(LONGEST_REPLACEMENT_SECONDS);
+    let has_waited = pass.has_waited(&mut replacement.not_before, seconds);
+    let state = State::from_aws(&replacement.state).as_str();
+    let message = format!(
+        "{} is {state}; ask the service's owner why. Another is requested at {}, or when the spec is edited",
+        replacement.vpc_endpoint_id,
+        replacement.not_before.as_ref().map_or(pass.now, |time| time.0)
+    );
+    pass.ledger().replacement = Some(replacement);
+    if has_waited { Ok(()) } else { Err(Problem::new(Kind::Retrying, state, message)) }
 }
 
 /// `modified` is the state of a change that the endpoint still needs.

@@ -36,6 +36,8 @@ pub struct Subject {
     pub account_id: String,
     pub region: String,
     pub credentials: crate::api::ledger::UsedCredentials,
+    /// Differs between any two Kubernetes clusters, whatever their config. `None` if it cannot be read.
+    pub cluster_uid: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,4 +82,9 @@ pub trait Cluster {
 
     /// The Services that name the object as their owner.
     fn owned_services(&self) -> Vec<Arc<KubeService>>;
+
+    /// Fails while the two answers above mean nothing, since Services cannot be listed.
+    fn check_services(&self) -> Result<(), Problem> {
+        Ok(())
+    }
 }

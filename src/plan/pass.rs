@@ -103,7 +103,7 @@ impl<'a> Pass<'a> {
     pub fn attempt_if_allowed(&mut self, action: Action) -> Step {
         let is_hopeless = |setback: &&Setback| match setback.failure.class {
             Class::Credentials => !self.is_recent(setback.since, ATTENTION_SPAN),
-            class => matches!(class, Class::Denied | Class::Invalid),
+            class => matches!(class, Class::Denied | Class::Invalid | Class::Quota),
         };
         match self.setback(&action.key()).filter(is_hopeless).map(|setback| setback.failure.clone()) {
             Some(failure) => self.findings.degrade(Problem::from(&failure)),
@@ -176,7 +176,11 @@ impl<'a> Pass<'a> {
             return SignedDuration::MAX;
         };
         let (first, last) = (setback.since, setback.at);
-        let salted = Timestamp::from_second(self.status.managed.token_salt).unwrap_or_default();
+        // One from the future was stored under another clock.
+        let salted = Timestamp::from_second(self.status.managed.token_salt)
+            .ok()
+            .filter(|time| *time <= self.now)
+            .unwrap_or_default();
         if last > after(first.max(salted), READ_LAG) {
             self.ledger().token_salt = self.now.as_second();
         }
@@ -188,7 +192,14 @@ impl<'a> Pass<'a> {
         if drain.seconds <= 0 {
             return true;
         }
-        let end = drain.until.get_or_insert_with(|| self.whole_seconds_from_now(drain.seconds)).0;
+        self.has_waited(&mut drain.until, drain.seconds)
+    }
+
+    /// Starts a stored wait if need be, and says whether it is over. Whatever the clock did, no more than `seconds` is left.
+    pub fn has_waited(&mut self, until: &mut Option<Time>, seconds: i64) -> bool {
+        let latest = self.whole_seconds_from_now(seconds).0;
+        let end = until.as_ref().map_or(latest, |until| until.0.min(latest));
+        *until = Some(Time(end));
         self.has_come(end)
     }
 

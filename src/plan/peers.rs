@@ -16,9 +16,9 @@ use super::route53;
 use crate::api::DnsPath;
 use crate::api::ledger::Aspect;
 use crate::api::values::DnsName;
-use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State, tags};
+use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State};
 
-const RULES_PER_DIRECTION: usize = 60;
+pub(super) const RULES_PER_DIRECTION: usize = 60;
 /// For this long, the rules of a cluster that should be about to write some are read at the fast pace.
 pub(super) const EXPECTATION: SignedDuration = SignedDuration::from_mins(2);
 pub(super) const CURES: &str =
@@ -27,6 +27,8 @@ pub(super) const CURES: &str =
 #[derive(Default)]
 pub(super) struct Admissions {
     pub missing: BTreeSet<Permission>,
+    /// Some peer is not admitted for a cause that other clusters cannot see.
+    pub has_refused: bool,
     justified: BTreeSet<Permission>,
     /// Some peer's rules are not listed, so any rule for a peer may be for it.
     is_partial: bool,
@@ -39,7 +41,7 @@ impl Admissions {
 }
 
 /// Live endpoints of other objects, for a service of ours, whose clusters resolve a name of ours.
-fn neighbours<'a>(pass: &Pass<'_>, site: &'a Site<'_>) -> Vec<&'a Arc<Endpoint>> {
+fn neighbours<'a>(pass: &mut Pass<'_>, site: &'a Site<'_>) -> Vec<&'a Arc<Endpoint>> {
     let (endpoints, vpc_id) = (&site.inventory.endpoints, &site.vpc_id);
     let services: BTreeSet<&String> =
         site.inventory.live().map(|own| &own.service).chain([&site.lineup.service]).collect();
@@ -48,7 +50,11 @@ fn neighbours<'a>(pass: &Pass<'_>, site: &'a Site<'_>) -> Vec<&'a Arc<Endpoint>>
     let mut found: Vec<&Arc<Endpoint>> = names.iter().flat_map(|name| endpoints.advertising(vpc_id, name)).collect();
 
     if wants_private_name(site) {
-        found.extend(services.iter().flat_map(|service| endpoints.for_service(vpc_id, service)));
+        let others = services.iter().flat_map(|service| endpoints.for_service(vpc_id, service));
+        // The Go operator does not say which names it uses.
+        found.extend(others.filter(|other| {
+            !site.inventory.owns(&other.id) && (!other.cooperates() || asks_for_name(pass, site, other))
+        }));
     }
     found.retain(|other| matches!(other.state, State::Pending | State::Available) && other.tags.by_operator());
     found.retain(|other| services.contains(&other.service) && !site.inventory.owns(&other.id));
@@ -64,18 +70,23 @@ fn may_come_here(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Step<
     let mut holders = site.inventory.endpoints.with_private_dns(&site.vpc_id, &peer.service);
     let is_held_by_another = holders.any(|holder| holder.state.is_live() && !site.inventory.owns(&holder.id));
     let by_private_name = match site.inventory.live().find(|own| own.private_dns) {
-        Some(holder) => !pass.is_unsettled(Aspect::Peers) || asks_for_name(peer, holder),
+        // A holder that was inherited gains rules only for peers that say they need its name.
+        Some(_) => !pass.is_unsettled(Aspect::Peers) || asks_for_name(pass, site, peer),
         None => wants_private_name(site) && !is_held_by_another,
     };
     Ok(by_private_name || route53::is_guest(pass, site, peer)?)
 }
 
-/// A holder that was inherited gains rules only for peers that say they need its name.
-fn asks_for_name(peer: &Endpoint, holder: &Endpoint) -> bool {
+/// Whether the peer's cluster resolves the private name, by private DNS or by a record of that name.
+fn asks_for_name(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> bool {
+    if peer.wants_private_dns() || peer.tags.advertised_names().next().is_none() {
+        return peer.wants_private_dns();
+    }
+    let holder = site.inventory.live().find(|own| own.private_dns && own.service == peer.service);
+    let private_names = private_dns::names_of(pass, site, holder.map_or(peer, |holder| holder));
     let mut advertised = peer.tags.advertised_names().map(DnsName::from_aws);
-    peer.tags.is_true(tags::PRIVATE_DNS)
-        || peer.tags.is_true(tags::MIGRATING)
-        || advertised.any(|name| private_dns::shadowing(&holder.private_names(), &name) == Shadow::Answers)
+    // While the names are not known, no one loses access.
+    private_names.is_empty() || advertised.any(|name| private_dns::shadowing(&private_names, &name) == Shadow::Answers)
 }
 
 /// Whether the peer resolves a name that we are still giving up.
@@ -96,7 +107,9 @@ pub(super) fn admissions(
     if !site.inventory.live().any(|own| own.private_dns) {
         pass.settle(&[Aspect::Peers]);
     }
-    let mut admissions = Admissions::default();
+    let has_shared_name = wants_private_name(site) || site.shared_names().is_none_or(|names| !names.is_empty());
+    let mut admissions =
+        Admissions { has_refused: has_shared_name && !site.wanted.spec.firewall.admit_peers, ..Admissions::default() };
     let neighbours = if site.wanted.spec.firewall.admit_peers { neighbours(pass, site) } else { Vec::new() };
     if neighbours.is_empty() {
         return Ok(admissions);
@@ -138,6 +151,8 @@ pub(super) fn admissions(
         });
         if is_guest && may_add(pass, peer, &needed, present, admissions.missing.len())? {
             admissions.missing.append(&mut needed);
+        } else {
+            admissions.has_refused |= is_guest;
         }
     }
     Ok(admissions)

@@ -30,6 +30,7 @@ pub mod reason {
         INVALID_SPEC = "InvalidSpec",
         REFERENCE_NOT_FOUND = "ReferenceNotFound",
         REFERENCE_NOT_ALLOWED = "ReferenceNotAllowed",
+        KIND_UNAVAILABLE = "KindUnavailable",
         CLUSTER_UNKNOWN = "ClusterUnknown",
         CHANGE_REFUSED = "ChangeRefused",
         ADOPTION_REFUSED = "AdoptionRefused",

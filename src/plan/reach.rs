@@ -6,10 +6,11 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use super::converge::Site;
+use super::inventory::Inventory;
 use super::pass::Pass;
 use super::problem::Step;
 use crate::api::values::{Ports, Protocol};
-use crate::model::{Endpoint, Groups, Pace, Permission, Rules, Source, Subnet, Table, Vpc};
+use crate::model::{Endpoint, Groups, Need, Pace, Permission, Rules, Source, Subnet, Table, Vpc};
 
 pub(super) struct Reach {
     rules: Arc<Rules>,
@@ -20,8 +21,13 @@ pub(super) struct Reach {
 
 impl Reach {
     pub fn read(pass: &mut Pass<'_>, site: &Site<'_>) -> Step<Self> {
-        let (vpc, subnets, rules) = (pass.vpc(&site.vpc_id), pass.subnets(), pass.rules(Pace::Routine));
-        Ok(Self { rules: rules?, groups: site.inventory.groups.clone(), subnets: subnets?, vpc: vpc? })
+        Self::of(pass, site.inventory, &site.vpc_id, Pace::Routine.into())
+    }
+
+    /// `need` is for the rules.
+    pub fn of(pass: &mut Pass<'_>, inventory: &Inventory, vpc_id: &str, need: Need) -> Step<Self> {
+        let (vpc, subnets, rules) = (pass.vpc(vpc_id), pass.subnets(), pass.rules(need));
+        Ok(Self { rules: rules?, groups: inventory.groups.clone(), subnets: subnets?, vpc: vpc? })
     }
 
     /// Whether the listing of rules is recent enough to show this endpoint's.
@@ -54,6 +60,39 @@ impl Reach {
     pub fn shut_out(&self, host: &Endpoint, guest: &Endpoint) -> Vec<Permission> {
         let granted: Vec<&Permission> = self.rules.ingress(&host.group_ids).map(|rule| &rule.permission).collect();
         self.clients_of(guest).into_iter().filter(|client| !self.is_granted(client, guest, &granted)).collect()
+    }
+
+    /// Whether `guest`'s cluster loses nothing by going through `host`.
+    pub fn serves(&self, host: &Endpoint, guest: &Endpoint) -> bool {
+        host.id == guest.id || (host.policy == guest.policy && self.shut_out(host, guest).is_empty())
+    }
+
+    /// Whether `host` would serve `guest` once its operator had copied the rules.
+    pub fn could_serve(&self, host: &Endpoint, guest: &Endpoint) -> bool {
+        let own = self.rules.ingress(&host.group_ids).filter(|rule| !rule.is_for_peer());
+        let ports: Vec<Ports> = own.map(|rule| rule.permission.ports).collect();
+        let has_ports = || self.clients_of(guest).iter().all(|client| covers(ports.clone(), client.ports));
+        self.serves(host, guest) || (host.policy == guest.policy && !host.refuses_peers() && has_ports())
+    }
+
+    pub fn grants(&self, host: &Endpoint, client: &Permission) -> bool {
+        self.is_granted(
+            client,
+            host,
+            &self.rules.ingress(&host.group_ids).map(|rule| &rule.permission).collect::<Vec<_>>(),
+        )
+    }
+
+    /// The blocks from which a peer's nodes come to `host`: its cluster's subnets, or the VPC if none is tagged for it.
+    pub fn blocks_of_cluster(&self, peer: &Endpoint, host: &Endpoint) -> Vec<IpNet> {
+        let tagged = peer.tags.cluster().into_iter().flat_map(|id| self.subnets.of_cluster(id));
+        let mut blocks: Vec<IpNet> = tagged.filter(|it| it.vpc_id == peer.vpc_id).filter_map(|it| it.block).collect();
+        let (lacks_tags, has_ipv6) =
+            (blocks.is_empty(), ["dualstack", "ipv6"].contains(&host.ip_address_type.as_str()));
+        blocks.extend(peer.subnet_ids.iter().filter_map(|id| self.subnets.get(id)?.block));
+        blocks
+            .extend(self.vpc.blocks.iter().filter(|block| if block.addr().is_ipv4() { lacks_tags } else { has_ipv6 }));
+        blocks
     }
 
     pub fn admits_whole_vpc(&self, host: &Endpoint) -> bool {

@@ -76,8 +76,8 @@ fn is_unused(pass: &mut Pass<'_>, site: &Site<'_>, endpoint: &Endpoint, is_publi
     }
     let has_drained = is_published && pass.has_drained(&mut drain);
     pass.ledger().former_endpoints[index].drain = drain;
-    if !has_drained && !endpoint.is_leaving() {
-        pass.attempt_aside(tagging::announce_leaving(endpoint));
+    if let Some(announcement) = tagging::announce_leaving(endpoint).filter(|_| !has_drained) {
+        pass.attempt_aside(announcement);
     }
     if endpoint.state == State::Pending {
         pass.watch(Query::Endpoints, Pace::Fast);

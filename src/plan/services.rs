@@ -14,6 +14,7 @@ use crate::model::{KubeService, ServiceShape};
 
 /// Makes these the object's only Services.
 pub(super) fn converge(pass: &mut Pass<'_>, wanted: Vec<(String, ServiceShape)>) -> Step<Good> {
+    pass.input.cluster.check_services()?;
     let names: Vec<String> = wanted.iter().map(|(name, _)| name.clone()).collect();
     let outcomes: Vec<Step> = wanted.into_iter().map(|(name, shape)| ensure(pass, name, shape)).collect();
     outcomes.into_iter().collect::<Step>()?;
@@ -60,6 +61,9 @@ fn ensure(pass: &mut Pass<'_>, name: String, shape: ServiceShape) -> Step {
 
 /// As [`remove_except`], but the Go operator left a Service behind whenever its name was edited, and pods may use it.
 pub(super) fn retire_except(pass: &mut Pass<'_>, kept: &[String]) -> Step {
+    if pass.input.cluster.check_services().is_err() {
+        return Ok(());
+    }
     let left = listed(unwanted(pass, kept).iter().map(|service| &service.name));
     let difference = (!left.is_empty()).then(|| format!("the Service {left} is no longer in the spec"));
     if pass.holds_back(Aspect::Services, difference) { Ok(()) } else { remove_except(pass, kept) }

@@ -45,6 +45,9 @@ pub(super) fn stand_by(
     let noticed = pass.noticed(format!("shut out by {}", holder.id));
     pass.rules(if pass.is_recent(noticed, EXPECTATION) { Pace::Fast } else { Pace::Watchful }.since(noticed))?;
     let cure = match (holder.cooperates(), holder.policy == primary.policy) {
+        _ if !holder.tags.is_managed() && holder.cooperates() => {
+            "it was retained and no operator manages it, so adopt it with adoptVpcEndpointId, or delete it".to_owned()
+        }
         (false, _) => {
             "it runs an operator that admits no one, so set securityGroup.useVpcCidr on its object".to_owned()
         }

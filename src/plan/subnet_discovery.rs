@@ -53,6 +53,16 @@ impl<'a> Discovery<'a> {
         Self { wanted, cluster_id, listing, node_subnets }
     }
 
+    /// For when the instances cannot be read.
+    pub fn assume_nodes_in(&mut self, subnet_ids: &[String]) {
+        self.node_subnets.extend(subnet_ids.iter().cloned());
+    }
+
+    /// Whether only its nodes make the subnet as good a choice as it is.
+    pub fn rests_on_nodes(&self, fit: Fit, subnet: &Subnet) -> bool {
+        fit != Fit::Designated && self.node_subnets.contains(&subnet.id)
+    }
+
     /// The subnets of the best tier that this VPC has.
     pub fn in_vpc(&self, vpc_id: &str) -> Vec<(Fit, &'a Subnet)> {
         let mut found: Vec<_> =

@@ -75,9 +75,14 @@ fn discovered<'a, 'p: 'a>(
     attached: &[String],
 ) -> Step<Vec<&'a Subnet>> {
     let instances = pass.instances(&wanted.nodes)?;
-    let discovery = Discovery::new(wanted, &pass.subject.cluster_id, listing, instances.as_deref());
+    let mut discovery = Discovery::new(wanted, &pass.subject.cluster_id, listing, instances.as_deref());
+    if instances.is_none() {
+        discovery.assume_nodes_in(&pass.status.managed.node_subnet_ids);
+    }
     let is_attached = |subnet: &Subnet| attached.contains(&subnet.id);
     let mut found = discovery.in_vpc(vpc_id);
+    let by_nodes = found.iter().filter(|(fit, subnet)| discovery.rests_on_nodes(*fit, subnet));
+    pass.ledger().node_subnet_ids = by_nodes.map(|(_, subnet)| subnet.id.clone()).collect();
     if pass.status.managed.upgrade.is_some() && !attached.is_empty() {
         // An upgrade moves nothing, so only what the earlier operator would have followed is followed.
         let mut kept = discovery.by_tags(Some(vpc_id));

@@ -4,13 +4,18 @@ use std::collections::BTreeMap;
 
 use super::converge::Site;
 use super::pass::Pass;
-use super::{Action, Purpose};
+use super::{Action, Purpose, ownership};
 use crate::api::DnsPath;
+use crate::api::field_error::{FieldError, Invalid};
 use crate::api::values::DnsName;
 use crate::model::tags::{self, TagMap};
 use crate::model::{Endpoint, Group, Pace, Tags};
 
 const MAX_TAG_VALUE: usize = 256;
+/// `Name`, the three that the Go operator sets too, the object and the DNS path.
+const FIXED_TAGS: usize = 6;
+/// An endpoint works without these, so they are left out where it has no room. The least needed comes first.
+const OPTIONAL_TAGS: [&str; 4] = [tags::ADMISSION, tags::OWNER, tags::INHERITED, tags::MIGRATING];
 
 pub(super) fn tag(key: &str, value: impl ToString) -> (String, String) {
     (key.to_owned(), value.to_string())
@@ -31,13 +36,53 @@ pub(super) fn ownership(pass: &Pass<'_>) -> TagMap {
     basic(pass, tags::OWNED).into_iter().chain([tag(tags::OBJECT, &pass.object_key)]).collect()
 }
 
-pub(super) fn announce_leaving(endpoint: &Endpoint) -> Action {
-    Action::Tag { ids: vec![endpoint.id.clone()], tags: TagMap::from([tag(tags::LEAVING, true)]) }
+/// Fails if an endpoint cannot carry the users' tags and these names.
+pub(crate) fn check_tag_count(users_tags: &TagMap, names: &[DnsName]) -> Result<(), FieldError> {
+    let for_names = advertisement(names).len();
+    let total = users_tags.len() + FIXED_TAGS + for_names;
+    if total <= tags::LIMIT {
+        return Ok(());
+    }
+    let problem = format!(
+        "the endpoint would need {total} tags, and AWS allows {}: {} of yours, {FIXED_TAGS} of the operator's, and \
+         {for_names} that list the hostnames",
+        tags::LIMIT,
+        users_tags.len()
+    );
+    let cure = "set fewer spec.tags, or fewer spec.customDns.route53PrivateHostedZone.record.additionalHostnames";
+    Err(Invalid::new(problem, cure).at("spec.tags"))
+}
+
+/// Tells peers to hand the endpoint no name. `None` if they have been told.
+pub(super) fn announce_leaving(endpoint: &Endpoint) -> Option<Action> {
+    // One with no room for the tag stops listing its names, which has the same effect.
+    let wanted = if endpoint.tags.can_take(tags::LEAVING) {
+        TagMap::from([tag(tags::LEAVING, true)])
+    } else {
+        no_names(endpoint)
+    };
+    let tags = endpoint.tags.lacking(&wanted);
+    (!tags.is_empty()).then(|| Action::Tag { ids: vec![endpoint.id.clone()], tags })
+}
+
+/// Emptied rather than deleted: existing installations may not delete tags.
+fn no_names(endpoint: &Endpoint) -> TagMap {
+    endpoint.tags.iter().filter(|(key, _)| key.starts_with(tags::NAMES)).map(|(key, _)| tag(key, "")).collect()
+}
+
+/// Leaves out optional tags until the rest fit beside those that are present.
+fn fitted(mut wanted: TagMap, present: &Tags) -> TagMap {
+    for optional in OPTIONAL_TAGS.into_iter().filter(|key| present.get(key).is_none()) {
+        if wanted.keys().filter(|key| present.get(key).is_none()).count() > present.room() {
+            wanted.remove(optional);
+        }
+    }
+    wanted
 }
 
 pub(super) fn for_new_group(pass: &mut Pass<'_>, site: &Site<'_>, name: &str) -> TagMap {
-    let tags = described(pass, site).into_iter().chain([tag(tags::NAME, name)]).collect();
-    to_write(pass, site, tags)
+    let tags = described(pass, site, &Tags::default()).into_iter().chain([tag(tags::NAME, name)]).collect();
+    to_write(pass, site, fitted(tags, &Tags::default()))
 }
 
 pub(super) fn for_new_rules(pass: &mut Pass<'_>, site: &Site<'_>, purpose: Purpose) -> TagMap {
@@ -48,16 +93,17 @@ pub(super) fn for_new_rules(pass: &mut Pass<'_>, site: &Site<'_>, purpose: Purpo
 }
 
 pub(super) fn for_new_endpoint(pass: &mut Pass<'_>, site: &Site<'_>, group: &Group) -> TagMap {
-    let mut tags = described(pass, site);
+    let mut tags = described(pass, site, &Tags::default());
     tags.extend([tag(tags::NAME, endpoint_name(pass, site, group))]);
     tags.extend(advertisement(site.shared_names().unwrap_or_default()));
-    to_write(pass, site, tags)
+    to_write(pass, site, fitted(tags, &Tags::default()))
 }
 
 /// The users' tags, and ours over them.
-fn described(pass: &Pass<'_>, site: &Site<'_>) -> TagMap {
+fn described(pass: &Pass<'_>, site: &Site<'_>, present: &Tags) -> TagMap {
     let mut tags = site.wanted.tags.clone();
     tags.extend(ownership(pass));
+    tags.extend(ownership::tag_for(pass, present));
     tags.extend([tag(tags::PRIVATE_DNS, pass.status.dns_path == Some(DnsPath::PrivateDns))]);
     tags
 }
@@ -101,16 +147,20 @@ pub(super) fn dropped_keys(pass: &mut Pass<'_>, site: &Site<'_>, present: &Tags)
     dropped
 }
 
-pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Group>) {
+/// `refuses_peers` is `None` while that is not known.
+pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Group>, refuses_peers: Option<bool>) {
     let Some(group) = group.filter(|_| !pass.is_shared) else { return };
     // After lost status, the spec's tags on our own group are taken to be ours.
     let on_group = site.wanted.tags.iter().filter(|(key, value)| group.tags.get(key) == Some(value));
     to_write(pass, site, on_group.map(|(key, value)| tag(key, value)).collect());
     if let Some(primary) = &site.lineup.primary {
-        let wanted = for_primary(pass, site, primary, group);
+        let mut wanted = for_primary(pass, site, primary, group);
+        if let Some(refuses) = refuses_peers.filter(|refuses| *refuses || primary.tags.get(tags::ADMISSION).is_some()) {
+            wanted.extend([tag(tags::ADMISSION, if refuses { tags::REFUSED } else { tags::OPEN })]);
+        }
         retag(pass, site, [(&primary.id, &primary.tags)], &wanted);
     }
-    let wanted = described(pass, site).into_iter().chain([tag(tags::NAME, &group.name)]).collect();
+    let wanted = described(pass, site, &group.tags).into_iter().chain([tag(tags::NAME, &group.name)]).collect();
     retag(pass, site, [(&group.id, &group.tags)], &wanted);
 
     let Ok(rules) = pass.rules(Pace::Routine) else { return };
@@ -122,14 +172,13 @@ pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Grou
 }
 
 fn for_primary(pass: &Pass<'_>, site: &Site<'_>, primary: &Endpoint, group: &Group) -> TagMap {
-    let mut wanted = described(pass, site);
+    let mut wanted = described(pass, site, &primary.tags);
     if primary.tags.get(tags::NAME).is_none() {
         wanted.extend([tag(tags::NAME, endpoint_name(pass, site, group))]);
     }
     let names = if pass.status.dns_path == Some(DnsPath::PrivateDns) { Some(&[][..]) } else { site.shared_names() };
     if let Some(names) = names {
-        // Emptied rather than deleted: existing installations may not delete tags.
-        wanted.extend(primary.tags.iter().filter(|(key, _)| key.starts_with(tags::NAMES)).map(|(key, _)| tag(key, "")));
+        wanted.extend(no_names(primary));
         wanted.extend(advertisement(names));
     }
     let is_migrating = site.is_migrating && pass.status.dns_path != Some(DnsPath::PrivateDns);
@@ -160,7 +209,7 @@ fn retag<'a>(
     let mut additions: BTreeMap<TagMap, Vec<String>> = BTreeMap::new();
     let mut removals: BTreeMap<Vec<String>, Vec<String>> = BTreeMap::new();
     for (id, present) in resources {
-        additions.entry(present.lacking(wanted)).or_default().push(id.clone());
+        additions.entry(fitted(present.lacking(wanted), present)).or_default().push(id.clone());
         removals.entry(dropped_keys(pass, site, present)).or_default().push(id.clone());
     }
     for (keys, ids) in removals.into_iter().filter(|(keys, _)| !keys.is_empty()) {

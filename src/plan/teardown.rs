@@ -5,14 +5,19 @@ use std::sync::Arc;
 use super::inventory::{self, Inventory};
 use super::pass::Pass;
 use super::problem::{Problem, Step, reason};
-use super::{Action, Removal, inheritance, private_dns, route53, services, tagging};
+use super::succession::Departure;
+use super::{Action, Removal, inheritance, ownership, private_dns, retention, route53, services, tagging};
 use crate::api::values::DnsName;
-use crate::model::tags::{self, TagMap};
+use crate::model::tags;
 use crate::model::{Endpoint, Pace, Query, State};
 
 pub(super) fn run(pass: &mut Pass<'_>, removal: &Removal) -> Step {
     let services = services::remove_except(pass, &[]);
     let inventory = Inventory::take(pass)?;
+    ownership::identify(pass);
+    if ownership::other_owner(pass, &inventory).is_some() {
+        return services;
+    }
     recover_ledger(pass, &inventory, removal)?;
     let is_ours_alone = |pass: &Pass<'_>, id: &str| inventory::co_owner(pass, id).is_none();
     let endpoints: Vec<&Arc<Endpoint>> = inventory
@@ -23,14 +28,15 @@ pub(super) fn run(pass: &mut Pass<'_>, removal: &Removal) -> Step {
     let group_ids: Vec<&String> =
         inventory.own_groups.iter().map(|own| &own.id).filter(|id| is_ours_alone(pass, id)).collect();
     if removal.retain {
-        return retain(pass, &endpoints, &group_ids).and(services);
+        retention::run(pass, &inventory, &endpoints, &group_ids)?;
+        return rule_out_unlisted(pass).and(services);
     }
 
     if has_or_had_peers(pass, &inventory) {
         let since = agree_with_peers(pass, &endpoints)?;
         pass.records_since = Some(since);
     }
-    route53::release_names(pass, &inventory, None, removal.keep_records)?;
+    route53::release_names(pass, &inventory, None, Departure::keeping_records_if(removal.keep_records))?;
     delete_endpoints(pass, &inventory, &endpoints)?;
     let problems: Vec<Problem> = group_ids.iter().map(|id| pass.attempt(Action::DeleteGroup((*id).clone()))).collect();
     let zones = route53::release_zones(pass, &inventory, None);
@@ -74,19 +80,22 @@ fn recover_ledger(pass: &mut Pass<'_>, inventory: &Inventory, removal: &Removal)
 fn has_or_had_peers(pass: &Pass<'_>, inventory: &Inventory) -> bool {
     let recorded = pass.status.managed.records.iter().map(|used| used.name.as_str());
     let mut names = recorded.chain(inventory.own_endpoints.iter().flat_map(|own| own.tags.advertised_names()));
-    names.any(|name| {
-        inventory
-            .endpoints
-            .advertising(&pass.status.vpc_id, &DnsName::from_aws(name))
-            .any(|other| !inventory.owns(&other.id))
-    })
+    pass.status.managed.zones.iter().any(|used| used.watch_until.is_some())
+        || names.any(|name| {
+            inventory
+                .endpoints
+                .advertising(&pass.status.vpc_id, &DnsName::from_aws(name))
+                .any(|other| !inventory.owns(&other.id))
+        })
 }
 
 /// Says that we are leaving, and waits to hear whether peers are too, so that no name is handed to a leaver. Returns
 /// the time from which reads of the records can be trusted.
 fn agree_with_peers(pass: &mut Pass<'_>, endpoints: &[&Arc<Endpoint>]) -> Step<jiff::Timestamp> {
-    for endpoint in endpoints.iter().filter(|own| own.state.is_live() && !own.is_leaving()) {
-        pass.attempt_if_allowed(tagging::announce_leaving(endpoint))?;
+    for announcement in
+        endpoints.iter().filter(|own| own.state.is_live()).filter_map(|own| tagging::announce_leaving(own))
+    {
+        pass.attempt_if_allowed(announcement)?;
     }
     let since = pass.let_settle("announced leaving")?;
     pass.endpoints(Pace::Watchful.since(since))?;
@@ -108,26 +117,13 @@ fn delete_endpoints(pass: &mut Pass<'_>, inventory: &Inventory, endpoints: &[&Ar
             && has_standby
             && pass.failed_with(&release).is_none()
         {
-            // Frees the name for the standby sooner than the deletion would.
-            pass.attempt(release)
+            // Frees the name for the standby sooner than the deletion would. No standby must wait for us to claim it again.
+            let announced = tagging::announce_leaving(endpoint).map_or(Ok(()), |it| pass.attempt_if_allowed(it));
+            announced.err().unwrap_or_else(|| pass.attempt(release))
         } else {
             pass.attempt(Action::DeleteEndpoint(endpoint.id.clone()))
         };
         outcome = outcome.and(Err(problem));
     }
     outcome
-}
-
-/// Leaves everything in AWS, safe from the cluster's uninstaller and free to be adopted.
-fn retain(pass: &mut Pass<'_>, endpoints: &[&Arc<Endpoint>], group_ids: &[&String]) -> Step {
-    route53::retain_zones(pass)?;
-    let cluster_key = tags::cluster_key(&pass.subject.cluster_id);
-    let tags = TagMap::from([tagging::tag(&cluster_key, tags::SHARED), tagging::tag(tags::ADOPTABLE, true)]);
-    let staying = endpoints.iter().filter(|own| !own.state.is_going()).map(|own| &own.id);
-    // The endpoint last: its tag is what lets an adoption begin.
-    let mut ids = group_ids.iter().copied().chain(staying);
-    match ids.next() {
-        Some(id) => Err(pass.attempt(Action::Tag { ids: vec![id.clone()], tags })),
-        None => rule_out_unlisted(pass),
-    }
 }

@@ -43,6 +43,11 @@ impl Writes {
         self.0.insert(fingerprint, Write { at: now, count, sighting, is_asked_for: false, was_enough: false, problem });
     }
 
+    /// Whether what the reads show of this write is only our own account of it.
+    pub fn is_unconfirmed(&self, action: &Action) -> bool {
+        self.0.get(&action.fingerprint()).and_then(|write| write.sighting.as_ref()).is_some_and(|it| !it.is_confirmed())
+    }
+
     pub fn begin_plan(&mut self, now: Timestamp) {
         self.0.retain(|_, write| {
             write.is_asked_for = false;

@@ -22,3 +22,4 @@ mod replacement;
 mod route53;
 mod shared_vpc;
 mod switches;
+mod upgrade;

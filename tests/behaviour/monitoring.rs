@@ -62,6 +62,7 @@ fn full_scrape() -> sandbox::metrics::Metrics {
     metrics.set_acceptance_queue("team", "all", 1);
     metrics.snapshot_taken("endpoints", "scope");
     metrics.set_orphans("endpoint", 1);
+    metrics.set_watch_failing("services", true);
     metrics.reconciled("endpoint", "success", took);
     let action = "ec2:CreateTags";
     metrics.aws_call(action, took);

@@ -114,6 +114,15 @@ groups:
         annotations:
           message: "The operator's config is invalid, so it is not in force."
           runbook_url: docs/runbooks.md#avoconfiginvalid
+      - alert: AVOWatchFailing
+        expr: max without (instance, pod) (aws_vpce_operator_watch_failing) == 1
+        for: 10m
+        labels:
+          severity: warning
+          namespace: openshift-aws-vpce-operator
+        annotations:
+          message: "The operator cannot list or watch {{ $labels.resource }}, so objects that depend on them wait or go stale."
+          runbook_url: docs/runbooks.md#avowatchfailing
       - alert: AVOOrphanedResources
         expr: max without (instance, pod) (aws_vpce_operator_orphans) > 0
         for: 1h

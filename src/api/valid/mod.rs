@@ -17,6 +17,7 @@ pub use super::custom_dns::{AddressSource, RecordPolicy, RecordType};
 pub use super::endpoint::{DeletionPolicy, DnsOptions, DnsRecordIpType, IpAddressType, TagFilter};
 use super::endpoint::{SecretReference, VpcEndpointSpec};
 use super::field_error::{FieldError, Findings, Invalid};
+use super::limits::Limits;
 use super::values::identifiers;
 
 /// Tag keys that only the operator sets.
@@ -73,6 +74,7 @@ impl VpcEndpointSpec {
     pub fn validate(&self) -> Result<ValidSpec, Vec<FieldError>> {
         let mut findings = Findings::default();
         let found = &mut findings;
+        Limits::of_spec("VpcEndpoint").check(self, found);
         found.keep("spec.dnsOptions.dnsRecordIpType", check_record_family(self));
         let valid = service(self, found).map(|service| ValidSpec {
             access: access(self, found),

@@ -18,9 +18,7 @@ use crate::model::{Change, Class, Failure, ZONE_COMMENT};
 use crate::plan::Receipt;
 
 const CHANGE_RECORDS: &str = "route53:ChangeResourceRecordSets";
-/// A batch holds 32,000 characters of values and 1,000 records. Counting at least 32 for each keeps to both.
-const BATCH_CHARACTERS: usize = 32_000;
-const LEAST_CHARACTERS: usize = 32;
+
 const TAGS_PER_CALL: usize = 10;
 const GATHERING_SECONDS: f64 = 2.0;
 
@@ -73,16 +71,11 @@ pub(super) async fn tag_zone(session: &Session, lane: Lane, id: &ZoneId, set: &T
 
 /// Changes to one zone that wait for the same turn share a batch. A bad one does not sink the others.
 pub(super) async fn change_records(session: &Session, lane: Lane, zone_id: &ZoneId, changes: &[Change]) -> Done {
-    let size = |changes: &Vec<Change>| {
-        changes
-            .iter()
-            .map(|change| change.record().values.iter().map(String::len).sum::<usize>().max(LEAST_CHARACTERS))
-            .sum()
-    };
+    let size = |changes: &Vec<Change>| Change::size_of(changes);
     if lane == Lane::Background {
         gather(session).await;
     }
-    let batcher = shared_entry(&session.record_changes, zone_id.clone(), || Batcher::new(BATCH_CHARACTERS, size));
+    let batcher = shared_entry(&session.record_changes, zone_id.clone(), || Batcher::new(Change::BATCH_SIZE, size));
     let turn = || session.batched_write(CHANGE_RECORDS, lane);
     let shared = batcher.submit(changes.to_vec(), turn, |call, requests| async move {
         match send_batch(call, zone_id, &requests).await {

@@ -8,8 +8,13 @@ use crate::document::{self, Diagnostic, Document, Limits, Severity};
 
 pub const LIMITS: Limits = Limits { bytes: 16 << 20, depth: 64, aliases: 10_000, nodes: 1_000_000 };
 
+/// Of each severity, in one file.
+const MOST_FINDINGS: usize = 200;
+
 #[derive(Debug, Default)]
 pub struct Checked {
+    /// Some findings were left out.
+    is_cut_short: bool,
     pub checked: usize,
     pub skipped: usize,
     pub diagnostics: Vec<Diagnostic>,
@@ -31,17 +36,36 @@ pub fn check(bytes: &[u8]) -> Checked {
         Ok(documents) => documents.into_iter().for_each(|document| file.document(document, bytes)),
         Err(diagnostic) => file.diagnostics.push(diagnostic),
     }
+    file.cap_findings();
     file.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
+    if let Some(last) = file.diagnostics.last().filter(|_| file.is_cut_short) {
+        let invalid = Invalid::new("no more findings are shown", "correct these, and check again");
+        file.diagnostics.push(Diagnostic { severity: Severity::Warning, ..Diagnostic::at_line(last.line, invalid) });
+    }
     file
 }
 
 impl Checked {
+    /// Says whether no further error would be shown.
+    fn cap_findings(&mut self) -> bool {
+        let mut counts = [0; 2];
+        self.diagnostics.retain(|diagnostic| {
+            counts[diagnostic.severity as usize] += 1;
+            counts[diagnostic.severity as usize] <= MOST_FINDINGS
+        });
+        self.is_cut_short |= counts.iter().any(|count| *count >= MOST_FINDINGS);
+        counts[Severity::Error as usize] >= MOST_FINDINGS
+    }
+
     fn document(&mut self, mut document: Document, source: &[u8]) {
+        if self.cap_findings() {
+            return;
+        }
         let kind = document.text("kind");
         if is_config(&document) {
             self.config(config::from_document(document), |line| line);
         } else if kind.ends_with("List") && document.value["items"].is_array() {
-            document.entries("items").into_iter().for_each(|entry| self.document(entry, source));
+            document.into_entries("items").for_each(|entry| self.document(entry, source));
         } else if kind == "ConfigMap" {
             self.config_map(&document, source);
         } else if document.value["data"][CONFIG_MAP_KEY].is_string() {

@@ -46,7 +46,9 @@ pub fn check(document: &mut Document) -> Vec<Diagnostic> {
         object.remove("status");
     }
     let mut findings = errors(metadata_errors(&document.value["metadata"]));
-    match spec_findings(document) {
+    // A list that is beyond its limit may have any number of entries to object to.
+    let is_oversized = diagnostics.iter().any(|diagnostic| diagnostic.problem.ends_with(" entries"));
+    match if is_oversized { Ok(Vec::new()) } else { spec_findings(document) } {
         Ok(more) => findings.extend(more),
         Err(unreadable) if diagnostics.is_empty() => diagnostics.push(unreadable),
         Err(_) => {}
@@ -127,6 +129,8 @@ fn endpoint_findings(spec: &VpcEndpointSpec) -> Findings {
     match spec.dns() {
         Err(invalid) => findings.extend(invalid.into_iter().map(|error| (dns_severity, error))),
         Ok(Dns::Route53(ref route53 @ Route53 { zone: ZoneSelector::Name(ref zone), .. })) => {
+            let names: Vec<_> = route53.hostnames.iter().filter_map(|hostname| hostname.under(zone).ok()).collect();
+            findings.extend(crate::plan::check_tag_count(&spec.tags, &names).err().map(|error| (dns_severity, error)));
             findings.extend(route53.repeated_zone_names(zone).into_iter().map(|error| (Severity::Warning, error)));
         }
         Ok(_) => {}

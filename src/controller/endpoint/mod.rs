@@ -60,6 +60,6 @@ pub async fn run(ctx: Arc<Context>) {
         driver.world.follow(Some(&ctx.events), &notify),
         follow_config,
         orphans::report(&driver),
-        crew::keep_beating(ctx.health.heartbeat(NAME)),
+        crew.keep_beating(ctx.health.heartbeat(NAME)),
     );
 }

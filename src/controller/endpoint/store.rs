@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use kube::ResourceExt;
 use kube::api::{Patch, PatchParams};
-use kube::{Api, ResourceExt};
 use serde_json::json;
 
 use super::Driver;
 use crate::api::endpoint::FINALIZER;
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
+use crate::cluster::clipped;
 use crate::controller::status::{self, StoreError};
 
 impl Driver {
@@ -21,8 +22,10 @@ impl Driver {
         let finalizers: Vec<&str> = others.chain(is_wanted.then_some(FINALIZER)).collect();
         // The version keeps others' finalizers from being overwritten.
         let patch = json!({"metadata": {"resourceVersion": object.resource_version(), "finalizers": finalizers}});
-        let api: Api<VpcEndpoint> = Api::namespaced(self.ctx.kube.clone(), &object.namespace().unwrap_or_default());
-        let written = Box::pin(api.patch(&object.name_any(), &PatchParams::default(), &Patch::Merge(patch))).await?;
+        let api = clipped::api::<VpcEndpoint>(&self.ctx.kube, object.namespace().as_deref());
+        let written = Box::pin(api.patch(&object.name_any(), &PatchParams::default(), &Patch::Merge(patch)))
+            .await?
+            .into_object()?;
         *object = self.world.objects.note_written(written);
         Ok(())
     }

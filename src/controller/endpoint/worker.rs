@@ -121,7 +121,7 @@ impl EndpointWorker {
 
     /// Waits behind the account's other takeovers, unless someone edits or deletes the object.
     async fn take_turn(&self, resolved: &Resolved) -> Option<OwnedSemaphorePermit> {
-        let mut turn = std::pin::pin!(resolved.account.background_turn());
+        let mut turn = std::pin::pin!(clock::in_queue(resolved.account.background_turn()));
         let mut was_woken = false;
         let turn = loop {
             tokio::select! {

@@ -24,7 +24,8 @@ pub struct Child {
     pub uid: Option<String>,
     pub terminating: bool,
     pub ready: bool,
-    has_owner: bool,
+    /// It has an owner, or kubectl applied it. The Go operator's children show neither.
+    is_anothers: bool,
     spec_digest: u64,
     labels: Pairs,
     annotations: Pairs,
@@ -43,13 +44,9 @@ fn digest(spec: &VpcEndpointSpec) -> u64 {
 }
 
 impl Child {
-    pub fn is_marked(&self) -> bool {
-        self.annotations.contains_key(PARENT_ANNOTATION)
-    }
-
     pub fn of(endpoint: &VpcEndpoint) -> Self {
         let mut annotations = endpoint.annotations().clone();
-        annotations.remove(LAST_APPLIED_ANNOTATION);
+        let was_applied = annotations.remove(LAST_APPLIED_ANNOTATION).is_some();
         Self {
             uid: endpoint.uid(),
             terminating: endpoint.metadata.deletion_timestamp.is_some(),
@@ -57,7 +54,7 @@ impl Child {
                 .status
                 .as_ref()
                 .is_some_and(|status| conditions::is_true(&status.conditions, conditions::READY)),
-            has_owner: !endpoint.owner_references().is_empty(),
+            is_anothers: was_applied || !endpoint.owner_references().is_empty(),
             spec_digest: digest(&endpoint.spec),
             labels: endpoint.labels().clone(),
             annotations,
@@ -67,14 +64,16 @@ impl Child {
 
 /// What a template wants of every child.
 pub struct Blueprint<'a> {
-    template: &'a VpcEndpointTemplate,
+    pub template: &'a VpcEndpointTemplate,
+    /// A template anywhere else could be a tenant's, and must not reach for other namespaces' objects.
+    may_take_over: bool,
     spec_digest: u64,
     /// The template's own, and our two.
     annotations: Pairs,
 }
 
 impl<'a> Blueprint<'a> {
-    pub fn new(template: &'a VpcEndpointTemplate) -> Self {
+    pub fn new(template: &'a VpcEndpointTemplate, operator_namespace: &str) -> Self {
         let wanted = &template.spec.template;
         let mut annotations = wanted.metadata.annotations.clone();
         annotations.remove(LAST_APPLIED_ANNOTATION);
@@ -85,7 +84,8 @@ impl<'a> Blueprint<'a> {
         annotations.insert(KEYS_ANNOTATION.to_owned(), json!(keys).to_string());
         let parent = format!("{}/{}", template.namespace().unwrap_or_default(), template.name_any());
         annotations.insert(PARENT_ANNOTATION.to_owned(), parent);
-        Self { template, spec_digest: digest(&wanted.spec), annotations }
+        let may_take_over = template.metadata.namespace.as_deref() == Some(operator_namespace);
+        Self { template, may_take_over, spec_digest: digest(&wanted.spec), annotations }
     }
 
     fn labels(&self) -> &Pairs {
@@ -94,22 +94,21 @@ impl<'a> Blueprint<'a> {
 
     /// Whether a VpcEndpoint with the template's name is its child.
     ///
-    /// The Go operator's children carry no mark, and a name alone proves nothing. It takes two more signs out of three:
-    /// the labels, the spec, and a HostedControlPlane in the namespace.
+    /// The Go operator's children carry no mark. One is taken over only if it is just what that operator would have made:
+    /// with the template's labels and spec, beside a HostedControlPlane.
     pub fn owns(&self, namesake: &Child, beside_control_plane: bool) -> bool {
         if let Some(parent) = namesake.annotations.get(PARENT_ANNOTATION) {
             return self.annotations.get(PARENT_ANNOTATION) == Some(parent);
         }
-        let signs =
-            [self.is_labelled_as_child(namesake), namesake.spec_digest == self.spec_digest, beside_control_plane];
-        !namesake.has_owner && signs.into_iter().filter(|sign| *sign).count() >= 2
+        let is_as_made = self.is_labelled_as_child(namesake) && namesake.spec_digest == self.spec_digest;
+        self.may_take_over && beside_control_plane && is_as_made && !namesake.is_anothers
     }
 
     fn is_labelled_as_child(&self, namesake: &Child) -> bool {
         let selector = &self.template.spec.selector;
         let selected = selector.match_labels.as_ref().is_some_and(|labels| !labels.is_empty())
             && Selector::try_from(selector.clone()).is_ok_and(|selector| selector.matches(&namesake.labels));
-        selected || (!self.labels().is_empty() && includes(&namesake.labels, self.labels()))
+        selected || includes(&namesake.labels, self.labels())
     }
 
     pub fn is_met_by(&self, child: &Child) -> bool {

@@ -20,6 +20,8 @@ use self::child::Child;
 use self::pass::Pass;
 use self::plan::ControlPlanes;
 use crate::api::{VpcEndpoint, VpcEndpointTemplate};
+use crate::cluster::PAGE_SIZE;
+use crate::cluster::clipped::{self, Clipped};
 use crate::operator::mirror::{Availability, Change, Key, Mirror};
 use crate::operator::{Context, Heartbeat};
 
@@ -32,8 +34,8 @@ const MAX_BACKOFF: Duration = Duration::from_secs(30);
 struct Driver {
     ctx: Arc<Context>,
     heartbeat: Heartbeat,
-    templates: Mirror<VpcEndpointTemplate, VpcEndpointTemplate>,
-    endpoints: Mirror<VpcEndpoint, Child>,
+    templates: Mirror<Clipped<VpcEndpointTemplate>, Option<VpcEndpointTemplate>>,
+    endpoints: Mirror<Clipped<VpcEndpoint>, Option<Child>>,
     /// Whether each is terminating.
     control_planes: Mirror<DynamicObject, bool>,
     due: BTreeMap<Key, Instant>,
@@ -56,15 +58,20 @@ impl Driver {
             Some(namespace) => Api::namespaced_with(ctx.kube.clone(), &namespace, &kind),
             None => Api::all_with(ctx.kube.clone(), &kind),
         };
-        let all = watcher::Config::default;
+        let (all, namespace) = (watcher::Config::default().page_size(PAGE_SIZE), ctx.served_namespace());
+        let (namespace, metrics) = (namespace.as_deref(), || Some(ctx.metrics.clone()));
         Self {
             heartbeat: ctx.health.heartbeat(NAME),
-            templates: Mirror::new(ctx.served(), all(), |template| template),
-            endpoints: Mirror::new(ctx.served(), all(), |endpoint| Child::of(&endpoint)),
-            // Small pages, since a HostedControlPlane is large.
-            control_planes: Mirror::new(control_planes, all().page_size(25), |plane| {
+            templates: Mirror::new(clipped::api(&ctx.kube, namespace), all.clone(), Clipped::readable)
+                .reporting_to(metrics()),
+            endpoints: Mirror::new(clipped::api(&ctx.kube, namespace), all.clone(), |it| {
+                it.readable().as_ref().map(Child::of)
+            })
+            .reporting_to(metrics()),
+            control_planes: Mirror::new(control_planes, all, |plane: DynamicObject| {
                 plane.metadata.deletion_timestamp.is_some()
-            }),
+            })
+            .reporting_to(metrics()),
             due: BTreeMap::new(),
             backoffs: BTreeMap::new(),
             ctx,
@@ -99,7 +106,7 @@ impl Driver {
         let control_planes = ControlPlanes::new(self.control_planes.availability(), self.control_planes.objects());
         for key in keys {
             let backoff = self.backoffs.remove(&key).map_or(Duration::from_secs(1), |last| MAX_BACKOFF.min(last * 2));
-            if let Some(template) = self.templates.objects().get(&key)
+            if let Some(Some(template)) = self.templates.objects().get(&key)
                 && !self.reconcile(template, &control_planes).await
             {
                 self.due.insert(key.clone(), Instant::now() + backoff);
@@ -113,7 +120,8 @@ impl Driver {
         let started = Instant::now();
         let name = template.name_any();
         let namesakes = self.endpoints.objects().iter().filter(|((_, endpoint), _)| *endpoint == name);
-        let namesakes = namesakes.map(|((namespace, _), child)| (namespace.as_str(), child)).collect();
+        let namesakes =
+            namesakes.filter_map(|((namespace, _), child)| Some((namespace.as_str(), child.as_ref()?))).collect();
         let pass = Pass { ctx: &self.ctx, heartbeat: &self.heartbeat, template };
         let settled = pass.run(control_planes, &namesakes).await.unwrap_or_else(|error| {
             if !error.is_race() {

@@ -12,6 +12,8 @@ use super::report::{State, Verdict};
 use crate::api::conditions::shortened;
 use crate::api::template::FINALIZER;
 use crate::api::{VpcEndpoint, VpcEndpointTemplate};
+use crate::cluster::PAGE_SIZE;
+use crate::cluster::clipped::{self, Clipped};
 use crate::operator::client::status_code;
 use crate::operator::{Context, Heartbeat};
 
@@ -59,7 +61,7 @@ impl Pass<'_> {
             // The edit brings the next pass.
             (false, false) => self.set_finalizer(true).await.map(|()| true),
             (false, true) => {
-                let plan = plan(self.template, control_planes, namesakes);
+                let plan = plan(&self.blueprint(), control_planes, namesakes);
                 let errors = self.apply(&plan).await;
                 self.report(&plan, control_planes, &errors).await?;
                 Ok(errors.is_empty())
@@ -69,12 +71,22 @@ impl Pass<'_> {
 
     async fn finalize(&self, control_planes: &ControlPlanes) -> Result<bool, WriteError> {
         // Listed afresh, since the watch may not show a child that was just created.
-        let named = ListParams::default().fields(&format!("metadata.name={}", self.template.name_any()));
-        let listed = self.ctx.served::<VpcEndpoint>().list(&named).await?;
-        let children: Vec<_> =
-            listed.iter().map(|child| (child.namespace().unwrap_or_default(), Child::of(child))).collect();
+        let api = clipped::api::<VpcEndpoint>(&self.ctx.kube, self.ctx.served_namespace().as_deref());
+        let mut named =
+            ListParams::default().fields(&format!("metadata.name={}", self.template.name_any())).limit(PAGE_SIZE);
+        let mut children = Vec::new();
+        loop {
+            let page = api.list(&named).await?;
+            self.heartbeat.beat();
+            named.continue_token = page.metadata.continue_.clone().filter(|token| !token.is_empty());
+            let listed = page.into_iter().filter_map(Clipped::readable);
+            children.extend(listed.map(|child| (child.namespace().unwrap_or_default(), Child::of(&child))));
+            if named.continue_token.is_none() {
+                break;
+            }
+        }
         let namesakes = children.iter().map(|(namespace, child)| (namespace.as_str(), child)).collect();
-        let plan = plan(self.template, control_planes, &namesakes);
+        let plan = plan(&self.blueprint(), control_planes, &namesakes);
         let errors = self.apply(&plan).await;
         if errors.is_empty() {
             self.set_finalizer(false).await?;
@@ -86,7 +98,7 @@ impl Pass<'_> {
 
     /// The namespaces that failed, in order.
     async fn apply<'p>(&self, plan: &'p Plan) -> Vec<(&'p str, WriteError)> {
-        let blueprint = Blueprint::new(self.template);
+        let blueprint = self.blueprint();
         let attempts = stream::iter(&plan.actions).map(async |(namespace, action)| {
             let result = self.act(&blueprint, namespace, action).await;
             self.heartbeat.beat();
@@ -163,6 +175,10 @@ impl Pass<'_> {
         self.check_leadership()?;
         self.templates().patch(&self.template.name_any(), &PatchParams::default(), &Patch::Merge(patch)).await?;
         Ok(())
+    }
+
+    fn blueprint(&self) -> Blueprint<'_> {
+        Blueprint::new(self.template, &self.ctx.namespace)
     }
 
     fn templates(&self) -> Api<VpcEndpointTemplate> {

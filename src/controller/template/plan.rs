@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::child::{Blueprint, Child};
-use crate::api::{FieldError, VpcEndpointTemplate};
+use crate::api::FieldError;
 use crate::operator::mirror::{Availability, Key};
 
 /// The VpcEndpoints that have a template's name, by namespace.
@@ -51,20 +51,21 @@ pub struct Plan {
     pub ready: i32,
 }
 
-pub fn plan(template: &VpcEndpointTemplate, control_planes: &ControlPlanes, namesakes: &Namesakes) -> Plan {
-    let blueprint = Blueprint::new(template);
+pub fn plan(blueprint: &Blueprint, control_planes: &ControlPlanes, namesakes: &Namesakes) -> Plan {
+    let template = blueprint.template;
     let leaving = template.metadata.deletion_timestamp.is_some();
     let mut plan = Plan { problems: template.spec.problems(), ..Plan::default() };
     for (namespace, child) in namesakes {
         let beside_control_plane = control_planes.namespaces.contains_key(*namespace);
-        // Only a child that we marked is known to have had a control plane. Another's may be yet to come.
-        let outlived = control_planes.has_left(namespace) && (beside_control_plane || child.is_marked());
-        if (leaving || outlived) && !child.terminating && blueprint.owns(child, beside_control_plane) {
+        if (leaving || control_planes.has_left(namespace))
+            && !child.terminating
+            && blueprint.owns(child, beside_control_plane)
+        {
             plan.actions.insert((*namespace).to_owned(), Action::Delete(child.uid.clone()));
         }
     }
     for (namespace, _) in control_planes.namespaces.iter().filter(|(_, living)| **living && !leaving) {
-        plan.want_child(&blueprint, namespace, namesakes.get(namespace.as_str()).copied());
+        plan.want_child(blueprint, namespace, namesakes.get(namespace.as_str()).copied());
     }
     plan
 }

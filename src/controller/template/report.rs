@@ -34,6 +34,9 @@ impl Verdict {
         } else if control_planes == Availability::Forbidden {
             let cure = "the operator may not list HostedControlPlanes; grant it list and watch on them";
             (State::Stalled, "Forbidden", cure.to_owned())
+        } else if control_planes == Availability::Failing {
+            let cause = "the API server fails to list HostedControlPlane objects; check that kind's conversion webhook";
+            (State::Failing, crate::plan::reason::KIND_UNAVAILABLE, cause.to_owned())
         } else if !plan.conflicts.is_empty() {
             let cure = "a VpcEndpoint of this name is not this template's; delete it, or rename the template";
             (State::Stalled, "Conflict", format!("{cure}. Namespaces: {}", plan.conflicts.join(", ")))

@@ -13,6 +13,10 @@ fn template(labels: Value) -> VpcEndpointTemplate {
     serde_json::from_value(json!({ "metadata": { "namespace": "avo", "name": "api" }, "spec": spec })).unwrap()
 }
 
+fn blueprint(template: &VpcEndpointTemplate) -> Blueprint<'_> {
+    Blueprint::new(template, "avo")
+}
+
 /// With the empty fields that a Go client stores.
 fn unmarked(labels: Value, service: &str) -> VpcEndpoint {
     let dns =
@@ -30,7 +34,7 @@ fn plan_for(
 ) -> Plan {
     let planes = terminating.map(|terminating| (("hcp".to_owned(), "one".to_owned()), terminating));
     plan(
-        template,
+        &blueprint(template),
         &ControlPlanes::new(seen, &planes.into_iter().collect()),
         &BTreeMap::from([("hcp", &Child::of(namesake))]),
     )
@@ -40,15 +44,27 @@ fn plan_for(
 fn an_inherited_child_is_marked_without_touching_its_spec() {
     let (template, child) = (template(json!({ "a": "b" })), unmarked(json!({ "a": "b" }), "svc"));
     assert_eq!(plan_for(&template, Availability::Listed, Some(false), &child).actions["hcp"], Action::Update(None));
-    assert!(!Blueprint::new(&template).patch_for(&child).to_string().contains("\"/spec\""));
+    assert!(!blueprint(&template).patch_for(&child).to_string().contains("\"/spec\""));
 }
 
 #[test]
-fn an_inherited_child_with_no_control_plane_in_sight_goes_only_with_its_template() {
-    let (mut template, child) = (template(json!({ "a": "b" })), unmarked(json!({ "a": "b" }), "svc"));
-    assert!(plan_for(&template, Availability::Listed, None, &child).actions.is_empty());
-    template.metadata.deletion_timestamp = serde_json::from_value(json!("2024-01-01T00:00:00Z")).unwrap();
-    assert_eq!(plan_for(&template, Availability::Listed, None, &child).actions["hcp"], Action::Delete(None));
+fn only_what_the_go_operator_could_have_made_is_taken_over() {
+    let (ours, as_made) = (template(json!({ "a": "b" })), unmarked(json!({ "a": "b" }), "svc"));
+    let (mut tenants, mut applied) = (ours.clone(), as_made.clone());
+    tenants.metadata.namespace = Some("team".to_owned());
+    applied.metadata.annotations =
+        Some([("kubectl.kubernetes.io/last-applied-configuration".into(), "{}".into())].into());
+    for (mut template, control_plane, namesake) in [
+        (ours.clone(), None, as_made.clone()),
+        (ours.clone(), Some(false), unmarked(json!({ "a": "b" }), "other")),
+        (ours.clone(), Some(false), unmarked(json!({}), "svc")),
+        (ours, Some(false), applied),
+        (tenants, Some(false), as_made),
+    ] {
+        assert!(plan_for(&template, Availability::Listed, control_plane, &namesake).actions.is_empty());
+        template.metadata.deletion_timestamp = serde_json::from_value(json!("2024-01-01T00:00:00Z")).unwrap();
+        assert!(plan_for(&template, Availability::Listed, control_plane, &namesake).actions.is_empty());
+    }
 }
 
 #[test]
@@ -66,16 +82,13 @@ fn another_templates_child_is_never_taken() {
     let ours = template(json!({ "a": "b" }));
     let mut theirs = ours.clone();
     theirs.metadata.namespace = Some("elsewhere".to_owned());
-    assert_eq!(
-        plan_for(&ours, Availability::Listed, Some(false), &Blueprint::new(&theirs).new_child()).conflicts,
-        ["hcp"]
-    );
+    assert_eq!(plan_for(&ours, Availability::Listed, Some(false), &blueprint(&theirs).new_child()).conflicts, ["hcp"]);
 }
 
 #[test]
 fn a_child_goes_only_when_its_control_plane_is_known_to_have_left() {
     let template = template(json!({}));
-    let child = Blueprint::new(&template).new_child();
+    let child = blueprint(&template).new_child();
     let action = |seen, terminating| plan_for(&template, seen, terminating, &child).actions.remove("hcp");
     assert_eq!(action(Availability::Listed, Some(false)), None);
     assert_eq!(action(Availability::Listed, Some(true)), Some(Action::Delete(None)));
@@ -86,16 +99,16 @@ fn a_child_goes_only_when_its_control_plane_is_known_to_have_left() {
 
 #[test]
 fn a_label_that_the_template_drops_goes_and_others_stay() {
-    let mut child = Blueprint::new(&template(json!({ "old": "1" }))).new_child();
+    let mut child = blueprint(&template(json!({ "old": "1" }))).new_child();
     child.metadata.labels.get_or_insert_default().insert("theirs".to_owned(), "1".to_owned());
-    let patch = Blueprint::new(&template(json!({ "new": "1" }))).patch_for(&child);
+    let patch = blueprint(&template(json!({ "new": "1" }))).patch_for(&child);
     assert_eq!(patch[1]["value"], json!({ "new": "1", "theirs": "1" }));
 }
 
 #[test]
 fn an_invalid_template_leaves_its_children_as_they_are() {
     let mut template = template(json!({}));
-    let child = Blueprint::new(&template).new_child();
+    let child = blueprint(&template).new_child();
     template.spec.template.spec.region = "nowhere".to_owned();
     let plan = plan_for(&template, Availability::Listed, Some(false), &child);
     assert!(plan.actions.is_empty());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -12,6 +12,9 @@ use prometheus_client::encoding::{DescriptorEncoder, MetricEncoder};
 use prometheus_client::metrics::MetricType;
 
 use crate::api::DnsPath;
+
+/// A watch that is resumed says nothing until an object changes. One that still fails does so again within this.
+const WATCH_FAILURE_LIFE: Duration = Duration::from_secs(90);
 
 /// All that the metrics say about one VpcEndpoint.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,6 +36,8 @@ pub struct EndpointSeries {
 pub(super) struct Fleet {
     pub endpoints: BTreeMap<Box<str>, EndpointSeries>,
     pub acceptance_queues: BTreeMap<Box<str>, usize>,
+    /// When the watch of each Kubernetes resource last failed. `None` once it has worked again.
+    pub watch_failures: BTreeMap<String, Option<Instant>>,
     /// By resource, then scope.
     pub snapshots: BTreeMap<&'static str, BTreeMap<Box<str>, Instant>>,
 }
@@ -53,6 +58,12 @@ impl Collector for SharedFleet {
         fleet.encode_endpoints(&mut encoder)?;
         let queues = gauge(&mut encoder, "vpcendpointacceptance_queue", "Connections that await acceptance.")?;
         per_object(queues, &fleet.acceptance_queues, |waiting| Some((Vec::new(), *waiting as i64)))?;
+        let mut watches = gauge(&mut encoder, "watch_failing", "1 while a kind cannot be listed or watched.")?;
+        for (resource, failed_at) in &fleet.watch_failures {
+            let is_failing = failed_at.is_some_and(|time| time.elapsed() < WATCH_FAILURE_LIFE);
+            watches.encode_family(&[("resource", resource.as_str())])?.encode_gauge(&i64::from(is_failing))?;
+        }
+
         let mut ages =
             gauge(&mut encoder, "snapshot_age_seconds", "Age of the oldest shared listing of AWS resources.")?;
         for (resource, scopes) in &fleet.snapshots {

@@ -189,6 +189,10 @@ impl Metrics {
         }
     }
 
+    pub fn set_watch_failing(&self, resource: &str, is_failing: bool) {
+        self.fleet().watch_failures.insert(resource.to_owned(), is_failing.then(Instant::now));
+    }
+
     pub fn unauthorized(&self, action: &str) {
         self.0.unauthorized.get_or_create(&label("action", action)).inc();
     }

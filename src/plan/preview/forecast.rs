@@ -16,6 +16,8 @@ use crate::plan::{Action, NewEndpoint, Receipt};
 
 const NEW: &str = "<new";
 
+pub(super) type Answers = BTreeMap<Query, Result<Answer, Failure>>;
+
 /// Stands in for ids that AWS has yet to give: `sg-<new1>`, `sg-<new2>`, `vpce-<new1>`.
 #[derive(Default)]
 pub(super) struct Placeholders(BTreeMap<&'static str, usize>);
@@ -34,9 +36,11 @@ fn is_placeholder(id: &str) -> bool {
 
 #[derive(Default)]
 pub(super) struct Forecast {
-    answers: BTreeMap<Query, Result<Answer, Failure>>,
+    answers: Answers,
     /// For answers that have not been supplied yet.
     deferred: BTreeMap<Query, Vec<Effect>>,
+    /// The descriptions that say that a service needs acceptance, whoever asked.
+    needing_acceptance: BTreeSet<Query>,
     /// Endpoints whose subnets a planned write sets.
     reshaped: BTreeSet<String>,
 }
@@ -44,13 +48,20 @@ pub(super) struct Forecast {
 /// The forecast as one plan reads it.
 pub(super) struct View<'a> {
     forecast: &'a Forecast,
+    own_answers: &'a Answers,
     pub lacking: RefCell<BTreeSet<Query>>,
     pub failure: RefCell<Option<Failure>>,
 }
 
 impl Cloud for View<'_> {
     fn read(&self, query: Query, _: Need) -> Result<Snapshot, Unread> {
-        match self.forecast.answers.get(&query).cloned().or_else(|| imagined(&query).map(Ok)) {
+        match self
+            .own_answers
+            .get(&query)
+            .or(self.forecast.answers.get(&query))
+            .cloned()
+            .or_else(|| imagined(&query).map(Ok))
+        {
             Some(Ok(answer)) => Ok(Snapshot { answer, as_of: Timestamp::MAX }),
             Some(Err(failure)) => {
                 self.failure.borrow_mut().get_or_insert_with(|| failure.clone());
@@ -76,11 +87,19 @@ fn imagined(query: &Query) -> Option<Answer> {
 }
 
 impl Forecast {
-    pub fn view(&self) -> View<'_> {
-        View { forecast: self, lacking: RefCell::default(), failure: RefCell::default() }
+    /// `own_answers` are those that hold only for the identity of the object that is planned.
+    pub fn view<'a>(&'a self, own_answers: &'a Answers) -> View<'a> {
+        View { forecast: self, own_answers, lacking: RefCell::default(), failure: RefCell::default() }
+    }
+
+    pub fn note_service(&mut self, query: &Query, answer: &Result<Answer, Failure>) {
+        if matches!(answer, Ok(Answer::Service(service)) if service.acceptance_required) {
+            self.needing_acceptance.insert(query.clone());
+        }
     }
 
     pub fn supply(&mut self, query: Query, mut answer: Result<Answer, Failure>) {
+        self.note_service(&query, &answer);
         if let (Ok(answer), Some(effects)) = (&mut answer, self.deferred.remove(&query)) {
             for effect in effects {
                 effect.apply(&query, answer);
@@ -130,8 +149,9 @@ impl Forecast {
     }
 
     fn newborn(&self, new: &NewEndpoint, id: String, region: &str) -> Endpoint {
-        let service = self.answer(&Query::Service { name: new.service.clone(), region: new.service_region.clone() });
-        let needs_acceptance = matches!(service, Some(Answer::Service(service)) if service.acceptance_required);
+        let needs_acceptance = self
+            .needing_acceptance
+            .contains(&Query::Service { name: new.service.clone(), region: new.service_region.clone() });
         let label = new.service.rsplit('.').next().unwrap_or_default();
         Endpoint {
             dns_names: vec![format!("{id}.{label}.{region}.vpce.amazonaws.com")],

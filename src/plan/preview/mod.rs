@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use self::forecast::{Forecast, Placeholders};
+use self::forecast::{Answers, Forecast, Placeholders};
 pub use self::roster::Roster;
 use super::{Action, Goal, Input, Memory, Plan, Problem, Subject, naming, reason};
 use crate::api::VpcEndpointStatus;
@@ -77,6 +77,8 @@ struct Course {
     goal: Goal,
     stored: VpcEndpointStatus,
     memory: Memory,
+    /// To the reads that depend on who asks.
+    answers: Answers,
     /// Its own, so that one object's wait does not end another's unnoticed.
     now: Timestamp,
     last: Option<Plan>,
@@ -93,18 +95,38 @@ impl<'a> Preview<'a> {
     }
 
     pub fn add(&mut self, subject: Subject, goal: Goal, stored: VpcEndpointStatus, now: Timestamp) {
-        let (memory, last, steps, failed_read, plans, rested_at) = Default::default();
-        self.courses.push(Course { subject, goal, stored, memory, now, last, steps, failed_read, plans, rested_at });
+        let (memory, answers, last, steps, failed_read, plans, rested_at) = Default::default();
+        self.courses.push(Course {
+            subject,
+            goal,
+            stored,
+            memory,
+            answers,
+            now,
+            last,
+            steps,
+            failed_read,
+            plans,
+            rested_at,
+        });
     }
 
     /// Goes as far as it can. Returns the reads to [`Self::supply`] before it is called again; none at the end.
     pub fn advance(&mut self) -> BTreeSet<(Place, Query)> {
+        self.advance_by_object().into_iter().map(|(index, query)| (self.courses[index].place(), query)).collect()
+    }
+
+    /// As [`Self::advance`], with the place of the object as whose identity each read is to be made.
+    pub(crate) fn advance_by_object(&mut self) -> Vec<(usize, Query)> {
         loop {
             let epoch = self.epoch;
-            let mut wanted = BTreeSet::new();
+            let (mut wanted, mut shared) = (Vec::new(), BTreeSet::new());
             for index in 0..self.courses.len() {
                 let place = self.courses[index].place();
-                wanted.extend(self.run(index).into_iter().map(|query| (place.clone(), query)));
+                let lacking = self.run(index).into_iter();
+                let new =
+                    lacking.filter(|query| query.depends_on_caller() || shared.insert((place.clone(), query.clone())));
+                wanted.extend(new.map(|query| (index, query)));
             }
             if !wanted.is_empty() || self.horizon == Horizon::Present {
                 return wanted;
@@ -117,6 +139,17 @@ impl<'a> Preview<'a> {
 
     pub fn supply(&mut self, place: Place, query: Query, answer: Result<Answer, Failure>) {
         self.forecasts.entry(place).or_default().supply(query, answer);
+    }
+
+    pub(crate) fn supply_to(&mut self, index: usize, query: Query, answer: Result<Answer, Failure>) {
+        let course = &mut self.courses[index];
+        let forecast = self.forecasts.entry(course.place()).or_default();
+        if query.depends_on_caller() {
+            forecast.note_service(&query, &answer);
+            course.answers.insert(query, answer);
+        } else {
+            forecast.supply(query, answer);
+        }
     }
 
     /// In the order that the objects were added.
@@ -138,7 +171,7 @@ impl<'a> Preview<'a> {
         let forecast = self.forecasts.entry(course.place()).or_default();
         let key = (course.subject.namespace.clone(), course.subject.name.clone());
         while course.rested_at != Some(self.epoch) && !course.has_ended() {
-            let (view, cluster) = (forecast.view(), self.roster.around(&key));
+            let (view, cluster) = (forecast.view(&course.answers), self.roster.around(&key));
             let input = Input {
                 subject: &course.subject,
                 goal: &course.goal,

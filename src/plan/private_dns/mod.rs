@@ -17,7 +17,7 @@ use super::converge::Site;
 use super::pass::Pass;
 use super::problem::{Kind, Problem, Step, reason};
 use super::report::Good;
-use super::{Action, Wanted, standby};
+use super::{Action, Wanted, standby, succession};
 use crate::api::DnsPath;
 use crate::api::values::DnsName;
 use crate::model::{Endpoint, EndpointChange, EndpointOptions, EndpointService, Pace, Query, Refusal, State};
@@ -203,6 +203,7 @@ fn check_claim(
     }
     shadow::spare_other_services(site, &primary.service, names)?;
     shadow::spare_peers(pass, site, primary, names)?;
+    succession::let_others_claim(pass, site, primary)?;
     let formers = site.inventory.live().filter(|own| own.private_dns && own.id != primary.id);
     for former in formers {
         if refused == Some(Refusal::NameTaken)

@@ -31,13 +31,16 @@ pub(super) fn converge(pass: &mut Pass<'_>, publication: &Publication, zone: &Zo
         // Whichever object is the last to need it undoes it.
         entry.made = entry.made || wanted_by_others(pass, &entry).iter().any(|theirs| theirs.made);
 
+        let (action, planned) = (Action::Associate(Box::new(entry.clone())), pass.actions.len());
+        let failure = pass.failed_with(&action);
+        // After a plain refusal, an association that appears is someone else's.
+        let may_have_worked = matches!(failure, Some(Class::Unavailable | Class::Stale));
         if zone.vpc_ids.contains(&wanted.vpc_id) {
+            entry.made &=
+                failure.is_none() || may_have_worked || wanted_by_others(pass, &entry).iter().any(|theirs| theirs.made);
             drop_authorization(pass, &mut entry);
         } else {
-            let (action, planned) = (Action::Associate(Box::new(entry.clone())), pass.actions.len());
-            let may_have_worked = matches!(pass.failed_with(&action), Some(Class::Unavailable | Class::Stale));
             outcome = outcome.and(Err(pass.attempt(action)));
-            // After a plain refusal, an association that appears is someone else's.
             entry.made = pass.actions.len() > planned || may_have_worked;
             entry.authorized |= entry.made;
         }

@@ -1,26 +1,28 @@
 //! Making each wanted name lead to our endpoint, or standing by while it leads to a peer's.
 
-use super::tenure::{self, Occupancy, Tenure};
+use super::batch::Batch;
+use super::marker::Signature;
+use super::tenure::{Occupancy, Tenure};
 use super::{Publication, hiding, marker, zone};
 use crate::api::endpoint_status::NameHolder;
 use crate::api::ledger::{Aspect, Drain, FormerEndpoint, UsedName};
 use crate::api::valid::RecordType;
 use crate::api::values::DnsName;
-use crate::model::{Change, Endpoint, Pace, Query, RecordSet, Records, Zone};
+use crate::model::{Endpoint, Pace, Query, RecordSet, Records, Zone, tags};
 use crate::plan::converge::{Site, waiting_for_endpoint};
 use crate::plan::pass::Pass;
 use crate::plan::private_dns::{self, Shadow};
 use crate::plan::problem::{Problem, Step, reason};
 use crate::plan::report::Good;
 use crate::plan::wording::listed;
-use crate::plan::{Action, Purpose, standby};
+use crate::plan::{Purpose, standby, succession};
 
 struct Claim<'a> {
     site: &'a Site<'a>,
     publication: &'a Publication,
     zone: &'a Zone,
     records: &'a Records,
-    changes: Vec<Change>,
+    changes: Batch,
 }
 
 enum Outcome {
@@ -43,13 +45,11 @@ pub(super) fn all(
         return Err(Problem::progressing("Waiting for Route53's reads to catch up").unverified());
     };
     zone::enter(pass, &zone.id).keep_records = publication.is_upsert_only();
-    let mut claim = Claim { site, publication, zone, records: &records, changes: Vec::new() };
+    let mut claim = Claim { site, publication, zone, records: &records, changes: Batch::default() };
     let outcomes: Vec<Step<Outcome>> =
         publication.names().enumerate().map(|(index, name)| claim.settle(pass, name, index == 0)).collect();
 
-    let changes = tenure::distinct(claim.changes);
-    let written = (!changes.is_empty())
-        .then(|| pass.attempt(Action::ChangeRecords { zone_id: zone.id.clone(), purpose: Purpose::Own, changes }));
+    let written = claim.changes.attempt(pass, &zone.id, Purpose::Own);
     if !outcomes.iter().any(|outcome| matches!(outcome, Ok(Outcome::AwaitsChanges))) {
         written.iter().for_each(|problem| pass.findings.degrade(problem.clone()));
     }
@@ -60,7 +60,7 @@ pub(super) fn all(
     Ok(outcomes.into_iter().map(verdict).collect())
 }
 
-/// Whether a peer wants a name of ours that it does not hold itself.
+/// Whether a peer wants a name of ours that it does not hold itself, or that is about to leave it.
 pub(in crate::plan) fn is_guest(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Step<bool> {
     let Some(publication) = &site.publication else { return Ok(false) };
     let publication = publication.as_ref().map_err(Clone::clone)?;
@@ -68,8 +68,16 @@ pub(in crate::plan) fn is_guest(pass: &mut Pass<'_>, site: &Site<'_>, peer: &End
     let records = pass.records(zone_id, Pace::Routine)?.unwrap_or_default();
     let is_holder =
         |name: &DnsName| records.at(name).any(|set| marker::endpoint_behind(set).as_ref() == Some(&peer.id));
-    let mut wanted = peer.tags.advertised_names().map(DnsName::from_aws);
-    Ok(wanted.any(|name| publication.shared_names.contains(&name) && !is_holder(&name)))
+    let wanted: Vec<DnsName> = peer
+        .tags
+        .advertised_names()
+        .map(DnsName::from_aws)
+        .filter(|name| publication.shared_names.contains(name))
+        .collect();
+    if wanted.is_empty() || !wanted.iter().all(is_holder) {
+        return Ok(!wanted.is_empty());
+    }
+    Ok(peer.tags.get(tags::ADMISSION) == Some(tags::HANDING_OVER) || succession::is_neglected(pass, site, peer)?)
 }
 
 impl Claim<'_> {
@@ -93,6 +101,7 @@ impl Claim<'_> {
         }
         let outcome = match tenure {
             Tenure::Foreign(whose) => Err(self.conflict(pass, name, &whose)),
+            Tenure::Held(holder) if self.may_take_over(pass, name, &here, &holder)? => self.write(pass, name, &here),
             Tenure::Held(holder) => self.defer_to(pass, name, &holder).map(Outcome::Works),
             Tenure::Borrowed => self.site.serving().map(|primary| Outcome::Works(created(name, primary))),
             Tenure::Free | Tenure::Ours | Tenure::Abandoned => self.write(pass, name, &here),
@@ -127,11 +136,27 @@ impl Claim<'_> {
         Problem::stalled(reason::CONFLICT, message)
     }
 
-    fn defer_to(&self, pass: &mut Pass<'_>, name: &DnsName, holder: &Endpoint) -> Step<Good> {
+    fn is_peer(&self, name: &DnsName, holder: &Endpoint) -> bool {
         let service = self.site.lineup.primary.as_ref().map_or(&self.site.lineup.service, |primary| &primary.service);
-        let is_peer = holder.vpc_id == self.site.vpc_id
-            && holder.service == *service
-            && self.publication.shared_names.contains(name);
+        holder.vpc_id == self.site.vpc_id && holder.service == *service && self.publication.shared_names.contains(name)
+    }
+
+    fn may_take_over(&self, pass: &mut Pass<'_>, name: &DnsName, here: &Occupancy, holder: &Endpoint) -> Step<bool> {
+        let is_foreign = here.markers.iter().any(|(_, signature)| matches!(signature, Signature::Foreign(_)));
+        if is_foreign || !self.is_peer(name, holder) {
+            return Ok(false);
+        }
+        let users = self.site.inventory.endpoints.advertising(&self.site.vpc_id, name);
+        succession::may_take_over(
+            pass,
+            self.site,
+            holder,
+            &users.filter(|user| user.service == holder.service).collect::<Vec<_>>(),
+        )
+    }
+
+    fn defer_to(&self, pass: &mut Pass<'_>, name: &DnsName, holder: &Endpoint) -> Step<Good> {
+        let is_peer = self.is_peer(name, holder);
         let is_moving_on = holder.is_leaving()
             || (holder.cooperates() && holder.tags.advertised_names().all(|it| it != name.as_str()));
         if is_moving_on && is_peer {
@@ -166,11 +191,7 @@ impl Claim<'_> {
         if pass.is_shared && leads_here {
             return Ok(Outcome::Works(created(name, primary)));
         }
-        let text = marker::own_text(pass);
-        let markers: Vec<RecordSet> =
-            wanted.iter().map(|record| marker::for_record(pass, record, &self.zone.name, &text)).collect();
-        wanted.extend(markers);
-        self.changes.extend(here.changes_to(&wanted));
+        self.changes.add(here.changes_to(&here.with_markers(pass, wanted, &self.zone.name, &marker::own_text(pass))));
         Ok(if leads_here { Outcome::Works(created(name, primary)) } else { Outcome::AwaitsChanges })
     }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Publication, associations, marker, tenure, zone, zone_tags};
+use super::batch::Batch;
+use super::{Publication, associations, marker, release, tenure, zone, zone_tags};
 use crate::api::ledger::UsedZone;
 use crate::api::values::{DnsName, ZoneId};
 use crate::model::tags::{self, TagMap};
@@ -10,7 +11,7 @@ use crate::model::{Change, Pace, RecordSet, Records, Tags, Zone, ZoneOwner};
 use crate::plan::inventory::Inventory;
 use crate::plan::pass::Pass;
 use crate::plan::problem::Step;
-use crate::plan::{Action, Purpose, tagging};
+use crate::plan::{Action, Goal, Purpose, tagging};
 
 /// Leaves every zone in the ledger but `kept`'s. Its names must have been released.
 pub(in crate::plan) fn release_zones(pass: &mut Pass<'_>, inventory: &Inventory, kept: Option<&Publication>) -> Step {
@@ -19,9 +20,15 @@ pub(in crate::plan) fn release_zones(pass: &mut Pass<'_>, inventory: &Inventory,
         pass.status.hosted_zone_id.clear();
     }
     let mut outcome = Ok(());
-    for used in std::mem::take(&mut pass.ledger().zones) {
+    for mut used in std::mem::take(&mut pass.ledger().zones) {
         let left = (Some(used.id.as_str()) != kept_id).then(|| leave(pass, inventory, &used));
-        if left != Some(Ok(())) {
+        let is_staying = matches!(pass.input.goal, Goal::Converge(_));
+        if used.watch_until.is_some()
+            && (!is_staying || pass.has_waited(&mut used.watch_until, release::watch_seconds(pass)))
+        {
+            used.watch_until = None;
+        }
+        if left != Some(Ok(())) || used.watch_until.is_some() {
             pass.ledger().zones.push(used);
         }
         outcome = outcome.and(left.unwrap_or(Ok(())));
@@ -58,15 +65,9 @@ fn leave(pass: &mut Pass<'_>, inventory: &Inventory, used: &UsedZone) -> Step {
             marker::possible_names(pass, &set.name, &zone.name).iter().any(|name| records.at(name).next().is_some());
         !is_marked && marker::endpoint_behind(set).is_some_and(|id| tenure::is_or_was_ours(pass, inventory, &id))
     };
-    let changes: Vec<Change> =
-        contents(&records, &zone).filter(is_ours).map(|set| Change::Delete(RecordSet::clone(set))).collect();
-    if !changes.is_empty() {
-        return Err(pass.attempt(Action::ChangeRecords {
-            zone_id: zone.id.clone(),
-            purpose: Purpose::Release,
-            changes,
-        }));
-    }
+    let mut batch = Batch::default();
+    contents(&records, &zone).filter(is_ours).for_each(|set| batch.add(vec![Change::Delete(RecordSet::clone(set))]));
+    batch.attempt(pass, &zone.id, Purpose::Release).map_or(Ok(()), Err)?;
     if contents(&records, &zone).next().is_some() {
         return untag(pass, &zone, &present);
     }

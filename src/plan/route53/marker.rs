@@ -10,6 +10,7 @@ const HERITAGE: &str = "heritage=external-dns";
 const OWNER_PREFIX: &str = "avo-";
 const KINDS: [&str; 3] = ["cname", "a", "aaaa"];
 const APEX: &str = "apex";
+const ASIDE: &str = "avo-";
 const MARKER_TTL: u32 = 300;
 const MAX_LABEL: usize = 63;
 const MAX_TXT_STRING: usize = 255;
@@ -80,8 +81,36 @@ fn name_with(pass: &Pass<'_>, prefix: &str, kind: &str, name: &DnsName, zone: &D
     DnsName::from_aws(&format!("{}.{rest}", labels.join(".")))
 }
 
-/// Where a marker for this name may be: under our prefix, or under external-dns's default of none.
+/// The other name whose marker has the same usual place: `*` and `wildcard`, or the apex and `apex`.
+pub(super) fn twin(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Option<DnsName> {
+    let replacement = &pass.input.config.txt_wildcard_replacement;
+    let twin = match name.as_str().split_once('.') {
+        _ if name == zone => format!("{APEX}.{zone}"),
+        Some((APEX, rest)) if rest == zone.as_str() => rest.to_owned(),
+        Some(("*", rest)) => format!("{replacement}.{rest}"),
+        Some((first, rest)) if first == replacement => format!("*.{rest}"),
+        _ => return None,
+    };
+    Some(DnsName::from_aws(&twin))
+}
+
+/// The name that stands for this one in its marker's, when its twin was there first.
+pub(super) fn aside(name: &DnsName, zone: &DnsName) -> DnsName {
+    let rest = if name == zone { zone.as_str() } else { name.as_str().split_once('.').map_or("", |(_, rest)| rest) };
+    DnsName::from_aws(&format!("{ASIDE}{}.{rest}", naming::digest(&[name.as_str()], 8)))
+}
+
+pub(super) fn names_aside(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    twin(pass, name, zone).map(|_| usual_names(pass, &aside(name, zone), zone)).unwrap_or_default()
+}
+
+/// Wherever a marker for this name may be.
 pub(super) fn possible_names(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    [usual_names(pass, name, zone), names_aside(pass, name, zone)].concat()
+}
+
+/// Under our prefix, or under external-dns's default of none.
+pub(super) fn usual_names(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
     let prefix = pass.input.config.txt_prefix.as_str();
     let prefixes = [Some(prefix), (!prefix.is_empty()).then_some("")];
     prefixes
@@ -97,16 +126,17 @@ pub(super) fn marked_names(pass: &Pass<'_>, marker: &DnsName, zone: &DnsName) ->
     let Some(name) = KINDS.iter().find_map(|kind| unprefixed.strip_prefix(kind)?.strip_prefix('-')) else {
         return Vec::new();
     };
-    let special = name.split_once('.').and_then(|(first, rest)| match first {
-        APEX if rest == zone.as_str() => Some(rest.to_owned()),
-        _ => (first == pass.input.config.txt_wildcard_replacement).then(|| format!("*.{rest}")),
-    });
-    special.as_deref().into_iter().chain([name]).map(DnsName::from_aws).collect()
+    let plain = DnsName::from_aws(name);
+    let Some((_, rest)) = name.split_once('.').filter(|(first, _)| first.starts_with(ASIDE)) else {
+        return twin(pass, &plain, zone).into_iter().chain([plain]).collect();
+    };
+    let special = ["*", APEX].map(|first| DnsName::from_aws(&format!("{first}.{rest}")));
+    special.iter().filter_map(|name| twin(pass, name, zone)).chain(special.clone()).chain([plain]).collect()
 }
 
-/// The marker that goes with an address record.
-pub(super) fn for_record(pass: &Pass<'_>, record: &RecordSet, zone: &DnsName, text: &str) -> RecordSet {
-    let name = name_with(pass, &pass.input.config.txt_prefix, &record.kind.to_ascii_lowercase(), &record.name, zone);
+/// The marker that goes with an address record of this kind and name.
+pub(super) fn new(pass: &Pass<'_>, kind: &str, name: &DnsName, zone: &DnsName, text: &str) -> RecordSet {
+    let name = name_with(pass, &pass.input.config.txt_prefix, &kind.to_ascii_lowercase(), name, zone);
     let strings: Vec<String> =
         text.as_bytes().chunks(MAX_TXT_STRING).map(|chunk| format!("\"{}\"", String::from_utf8_lossy(chunk))).collect();
     RecordSet::simple(name, "TXT", MARKER_TTL, strings.join(" "))

@@ -1,6 +1,7 @@
 //! The Route53 path: the zone, the names in it, and the ExternalName Service.
 
 mod associations;
+mod batch;
 mod claim;
 mod disposal;
 mod hiding;
@@ -16,7 +17,7 @@ pub(super) use disposal::{recover_zones, release_zones, retain_zones};
 pub(super) use hiding::hidden_by;
 pub use marker::marker_owner;
 pub(super) use names::{Publication, check_allowed, cluster_name, prepare};
-pub(super) use release::release_names;
+pub(super) use release::{leads_peers_here, release_names};
 pub(super) use zone::enter as enter_zone;
 
 use super::converge::Site;
@@ -25,6 +26,7 @@ use super::pass::Pass;
 use super::problem::{Step, reason};
 use super::report::{Good, condition};
 use super::services;
+use super::succession::Departure;
 use crate::api::DnsPath;
 use crate::api::values::ZoneId;
 use crate::model::{Pace, Query, ServiceShape};
@@ -103,6 +105,6 @@ fn publish_names(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication
 
 /// Cleans up every name, zone and association in the ledger that `kept` does not ask for.
 pub(super) fn release_unwanted(pass: &mut Pass<'_>, inventory: &Inventory, kept: Option<&Publication>) -> Step {
-    release_names(pass, inventory, kept, kept.is_some_and(Publication::is_upsert_only))?;
+    release_names(pass, inventory, kept, Departure::keeping_records_if(kept.is_some_and(Publication::is_upsert_only)))?;
     release_zones(pass, inventory, kept)
 }

@@ -2,23 +2,47 @@
 
 use std::sync::Arc;
 
+use super::batch::Batch;
 use super::tenure::{self, Occupancy, Tenure};
 use super::{Publication, marker, zone};
+use crate::api::DnsPath;
 use crate::api::ledger::{Drain, UsedName};
 use crate::api::valid::RecordType;
 use crate::api::values::{DnsName, ZoneId};
 use crate::model::{Change, Endpoint, Pace, RecordSet, Records, tags};
+use crate::plan::Purpose;
 use crate::plan::inventory::Inventory;
 use crate::plan::pass::Pass;
 use crate::plan::problem::{Problem, Step, reason};
-use crate::plan::{Action, Purpose};
+use crate::plan::succession::{self, Departure};
+
+/// How long a zone is watched after we gave up a name that a peer holds. Its view of our tags may be out of date.
+pub(super) fn watch_seconds(pass: &Pass<'_>) -> i64 {
+    // That path is meant to make no Route53 call.
+    if pass.status.dns_path == Some(DnsPath::PrivateDns) { 60 } else { 600 }
+}
+
+/// Whether a record that another cluster resolves leads to our endpoint.
+pub(in crate::plan) fn leads_peers_here(pass: &mut Pass<'_>, inventory: &Inventory) -> Step<bool> {
+    let advertised = inventory.live().flat_map(|own| own.tags.advertised_names()).map(DnsName::from_aws);
+    let shared: Vec<DnsName> = advertised.filter(|name| standbys(pass, inventory, name).next().is_some()).collect();
+    for used in pass.status.managed.zones.clone().iter().filter(|used| !used.id.is_empty()) {
+        let records = pass.records(&ZoneId::from_aws(&used.id), pass.since_edit(Pace::Routine))?.unwrap_or_default();
+        let mut targets =
+            shared.iter().flat_map(|name| records.at(name)).filter_map(|set| marker::endpoint_behind(set));
+        if targets.any(|id| inventory.owns(&id)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
 
 /// Releases every name in the ledger that `kept` does not ask for, and any that only a marker remembers.
 pub(in crate::plan) fn release_names(
     pass: &mut Pass<'_>,
     inventory: &Inventory,
     kept: Option<&Publication>,
-    keep_records: bool,
+    departure: Departure,
 ) -> Step {
     let ledger = &pass.status.managed;
     let mut zone_ids: Vec<&String> =
@@ -28,7 +52,7 @@ pub(in crate::plan) fn release_names(
     let zone_ids: Vec<ZoneId> =
         zone_ids.into_iter().filter(|id| !id.is_empty()).map(|id| ZoneId::from_aws(id)).collect();
     let outcomes: Vec<Step> =
-        zone_ids.iter().map(|zone_id| release_in(pass, inventory, zone_id, kept, keep_records)).collect();
+        zone_ids.iter().map(|zone_id| release_in(pass, inventory, zone_id, kept, departure)).collect();
     outcomes.into_iter().collect()
 }
 
@@ -37,7 +61,7 @@ fn release_in(
     inventory: &Inventory,
     zone_id: &ZoneId,
     kept: Option<&Publication>,
-    keep_records: bool,
+    departure: Departure,
 ) -> Step {
     let kept: Vec<&DnsName> =
         kept.filter(|kept| kept.zone.id() == Some(zone_id)).into_iter().flat_map(Publication::names).collect();
@@ -48,22 +72,31 @@ fn release_in(
     let (Some(zone), Some(records)) = (zone?, records?) else {
         zone::surely_gone(pass, zone_id)?;
         pass.ledger().records.retain(|used| used.zone_id != zone_id.as_str());
+        pass.ledger()
+            .zones
+            .iter_mut()
+            .filter(|used| used.id == zone_id.as_str())
+            .for_each(|used| used.watch_until = None);
         return Ok(());
     };
-    let keep_records =
-        keep_records || pass.status.managed.zones.iter().any(|used| used.id == zone_id.as_str() && used.keep_records);
-    let mut changes = if keep_records { Vec::new() } else { sweep(pass, &records, zone_id, &zone.name) };
+    let is_upsert_only = pass.status.managed.zones.iter().any(|used| used.id == zone_id.as_str() && used.keep_records);
+    let departure =
+        if departure == Departure::Delete { Departure::keeping_records_if(is_upsert_only) } else { departure };
+    let mut changes = Batch::default();
+    if departure == Departure::Delete {
+        sweep(pass, &records, zone_id, &zone.name).into_iter().for_each(|change| changes.add(vec![change]));
+    }
 
     let mut outcome = Ok(());
     let released: Vec<UsedName> = pass.ledger().records.extract_if(.., |used| is_released(used)).collect();
     for mut used in released {
         let name = DnsName::from_aws(&used.name);
         let here = Occupancy::of(pass, &records, &name, &zone.name);
-        let step = release(pass, inventory, &mut used, &here, &zone.name, keep_records).and_then(|needed| {
+        let step = release(pass, inventory, &mut used, &here, &zone.name, departure).and_then(|needed| {
             let seen = format!("{name} was listed");
             if !needed.is_empty() {
                 pass.noticed(seen);
-                changes.extend(needed);
+                changes.add(needed);
                 return Ok(false);
             }
             if here.addresses.is_empty() && !pass.memory.noticed.contains_key(&seen) {
@@ -73,6 +106,11 @@ fn release_in(
             }
             wait_for_caches(pass, inventory, &mut used).map(|()| true)
         });
+        let is_held_by_peer =
+            here.target.as_ref().is_some_and(|id| !inventory.owns(id) && inventory.endpoints.get(id).is_some());
+        if step == Ok(true) && is_held_by_peer {
+            zone::enter(pass, zone_id).watch_until = Some(pass.whole_seconds_from_now(watch_seconds(pass)));
+        }
         if step != Ok(true) {
             pass.ledger().records.push(used);
         } else if pass.status.resource_record_set == used.name
@@ -82,14 +120,7 @@ fn release_in(
         }
         outcome = outcome.and(step.map(drop));
     }
-    if changes.is_empty() {
-        return outcome;
-    }
-    Err(pass.attempt(Action::ChangeRecords {
-        zone_id: zone_id.clone(),
-        purpose: Purpose::Release,
-        changes: tenure::distinct(changes),
-    }))
+    changes.attempt(pass, zone_id, Purpose::Release).map_or(outcome, Err)
 }
 
 /// Finds our markers for names that the ledger lacks. Their records join it, and a marker with none is deleted.
@@ -123,7 +154,7 @@ fn release(
     used: &mut UsedName,
     here: &Occupancy,
     zone: &DnsName,
-    keep: bool,
+    departure: Departure,
 ) -> Step<Vec<Change>> {
     let name = DnsName::from_aws(&used.name);
     here.recognise_outdated(pass, inventory, &name)?;
@@ -136,24 +167,21 @@ fn release(
     {
         return Ok(only_markers());
     }
-    let Some(successor) = standbys(pass, inventory, &name).filter(|peer| peer.serves()).min_by_key(|peer| peer.created)
-    else {
-        return Ok(if keep { Vec::new() } else { here.changes_to(&[]) });
+    let standbys: Vec<_> = standbys(pass, inventory, &name).collect();
+    let Some(successor) = succession::successor(pass, inventory, &standbys, departure)? else {
+        return Ok(if departure == Departure::Delete { here.changes_to(&[]) } else { Vec::new() });
     };
     // One batch, since resolvers would remember a missing record for 15 minutes.
     let record_type =
         if here.addresses.iter().any(|set| set.alias.is_some()) { RecordType::Alias } else { RecordType::Cname };
-    let mut wanted =
-        marker::address_records(&name, successor, record_type, u32::try_from(here.ttl()).unwrap_or_default());
+    let wanted = marker::address_records(&name, successor, record_type, u32::try_from(here.ttl()).unwrap_or_default());
     let text = marker::text(
         pass,
         successor.tags.cluster().unwrap_or_default(),
         successor.tags.get(tags::OBJECT).unwrap_or_default(),
     );
-    let markers: Vec<RecordSet> = wanted.iter().map(|record| marker::for_record(pass, record, zone, &text)).collect();
-    wanted.extend(markers);
     used.drain = Drain { seconds: here.ttl(), until: None };
-    Ok(here.changes_to(&wanted))
+    Ok(here.changes_to(&here.with_markers(pass, wanted, zone, &text)))
 }
 
 /// The Go operator may have given an object of the same name this very record.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::marker::{self, Signature};
 use crate::api::ledger::FormerEndpoint;
 use crate::api::values::DnsName;
-use crate::model::{Change, Endpoint, Pace, RecordSet, Records, Row};
+use crate::model::{Change, Endpoint, Pace, RecordSet, Records};
 use crate::plan::inventory::Inventory;
 use crate::plan::memory::{READ_LAG, after};
 use crate::plan::pass::Pass;
@@ -23,6 +23,9 @@ pub(super) struct Occupancy {
     pub others: Vec<Arc<RecordSet>>,
     /// The endpoint that all the addresses lead to.
     pub target: Option<String>,
+    /// Another name has taken the usual place of this one's marker.
+    is_marked_aside: bool,
+    name: DnsName,
 }
 
 pub(super) enum Tenure {
@@ -41,13 +44,46 @@ pub(super) enum Tenure {
 impl Occupancy {
     pub fn of(pass: &Pass<'_>, records: &Records, name: &DnsName, zone: &DnsName) -> Self {
         let (addresses, others): (Vec<_>, Vec<_>) = records.at(name).cloned().partition(|set| set.is_address());
-        let possible = marker::possible_names(pass, name, zone);
-        let beside = possible.iter().flat_map(|name| records.at(name)).filter(|set| set.kind == "TXT");
-        let markers = beside.chain(others.iter().filter(|set| marker::is_registry_entry(set)));
-        let markers = markers.map(|set| (set.clone(), marker::signature(pass, set))).collect();
-        let mut targets = addresses.iter().map(|set| marker::endpoint_behind(set).filter(|_| !set.has_routing_policy));
-        let target = targets.next().flatten().filter(|first| targets.all(|other| other.as_ref() == Some(first)));
-        Self { addresses, markers, others, target }
+        let target = common_target(&addresses);
+        let found_at = |names: Vec<DnsName>| {
+            let sets = names.iter().flat_map(|name| records.at(name)).filter(|set| set.kind == "TXT");
+            sets.map(|set| (set.clone(), marker::signature(pass, set))).collect::<Vec<_>>()
+        };
+        let mut markers = found_at(marker::usual_names(pass, name, zone));
+        let aside = found_at(marker::names_aside(pass, name, zone));
+
+        let twin = marker::twin(pass, name, zone);
+        let twins: Vec<_> =
+            twin.iter().flat_map(|twin| records.at(twin)).filter(|set| set.is_address()).cloned().collect();
+        let is_ours = |target: &Option<String>| target.as_ref() == Some(&pass.status.vpc_endpoint_id);
+        let is_twins = |(_, signature): &(Arc<RecordSet>, Signature)| match signature {
+            _ if twins.is_empty() => false,
+            Signature::Ours => is_ours(&common_target(&twins)) && !is_ours(&target),
+            Signature::Operator { .. } => true,
+            Signature::Foreign(_) => addresses.is_empty() || !aside.is_empty(),
+        };
+        let is_marked_aside = markers.iter().any(is_twins);
+        markers.retain(|marker| !is_twins(marker));
+
+        markers.extend(aside.iter().cloned());
+        let at_name = others.iter().filter(|set| marker::is_registry_entry(set));
+        markers.extend(at_name.map(|set| (set.clone(), marker::signature(pass, set))));
+        Self { addresses, markers, others, target, is_marked_aside, name: name.clone() }
+    }
+
+    /// These address records, and a marker with this text for each.
+    pub fn with_markers(
+        &self,
+        pass: &Pass<'_>,
+        mut records: Vec<RecordSet>,
+        zone: &DnsName,
+        text: &str,
+    ) -> Vec<RecordSet> {
+        let marked = if self.is_marked_aside { marker::aside(&self.name, zone) } else { self.name.clone() };
+        let markers: Vec<RecordSet> =
+            records.iter().map(|record| marker::new(pass, &record.kind, &marked, zone, text)).collect();
+        records.extend(markers);
+        records
     }
 
     pub fn own_markers(&self) -> impl Iterator<Item = &Arc<RecordSet>> {
@@ -158,17 +194,13 @@ impl Occupancy {
     }
 }
 
+fn common_target(addresses: &[Arc<RecordSet>]) -> Option<String> {
+    let mut targets = addresses.iter().map(|set| marker::endpoint_behind(set).filter(|_| !set.has_routing_policy));
+    targets.next().flatten().filter(|first| targets.all(|other| other.as_ref() == Some(first)))
+}
+
 pub(super) fn is_or_was_ours(pass: &Pass<'_>, inventory: &Inventory, id: &str) -> bool {
     let status = &pass.status;
     let is_named = status.vpc_endpoint_id == id || status.managed.former_endpoints.iter().any(|former| former.id == id);
     inventory.owns(id) || (is_named && inventory.endpoints.get(id).is_none_or(|listed| listed.state.is_going()))
-}
-
-/// One record can be the marker of two names, and Route53 refuses a batch that changes it twice.
-pub(super) fn distinct(changes: Vec<Change>) -> Vec<Change> {
-    let mut seen = std::collections::BTreeSet::new();
-    changes
-        .into_iter()
-        .filter(|change| seen.insert((matches!(change, Change::Create(_)), change.record().id().to_owned())))
-        .collect()
 }

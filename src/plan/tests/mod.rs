@@ -2,6 +2,7 @@
 
 mod account;
 mod arbitration;
+mod flawed_peers;
 mod inputs;
 mod operator;
 mod reads;

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::arbitration::Aws;
 use super::reads::Reads;
+use crate::api::endpoint::DeletionPolicy;
 use crate::api::valid::{Dns, RecordPolicy, ServiceSource, ZoneSelector};
 use crate::api::{VpcEndpoint, VpcEndpointSpec, VpcEndpointStatus};
 use crate::config::Config;
@@ -76,6 +77,7 @@ impl Operator {
                 account_id: "111111111111".to_owned(),
                 region: "us-east-1".to_owned(),
                 credentials: Default::default(),
+                cluster_uid: Some(self.cluster.to_owned()),
             },
             spec: spec.clone(),
             status: VpcEndpointStatus::default(),
@@ -189,7 +191,12 @@ impl Object {
         };
         if self.is_deleted {
             let keep_records = route53.is_some_and(|route53| route53.policy == RecordPolicy::UpsertOnly);
-            return Goal::Remove(Removal { retain: false, keep_records, zone_id, domain });
+            return Goal::Remove(Removal {
+                retain: self.spec.deletion_policy == Some(DeletionPolicy::Retain),
+                keep_records,
+                zone_id,
+                domain,
+            });
         }
         let (ServiceSource::Name(service) | ServiceSource::AwsEndpointService(service)) = spec.service.clone();
         let (tags, domain) = (spec.tags.clone(), domain.map(Ok));

@@ -7,7 +7,7 @@ use super::account::Account;
 use super::arbitration::Aws;
 use super::operator::Operator;
 use crate::api::conditions::{self, READY};
-use crate::model::{Change, Endpoint, Tags, tags};
+use crate::model::{Change, Class, Endpoint, Tags, tags};
 use crate::plan::Action;
 
 const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
@@ -58,7 +58,8 @@ impl Simulation {
         for (action, result) in operator.step(&mut self.aws, self.now, self.lag) {
             self.last_write = self.now;
             self.note(format!("{cluster}: {action}: {result:?}"));
-            self.check(is_own(cluster, &action, &before), "a write touches what is not the cluster's");
+            let lost_a_race = matches!(action, Action::ChangeRecords { .. }) && result == Err(Class::Stale);
+            self.check(lost_a_race || is_own(cluster, &action, &before), "a write touches what is not the cluster's");
         }
     }
 
@@ -139,7 +140,9 @@ fn is_own(cluster: &str, action: &Action, account: &Account) -> bool {
             let Change::Delete(set) = change else { return true };
             let Some(target) = set.target() else { return set.text().is_some_and(|text| text.contains("owner=avo-")) };
             let endpoint = Endpoint::id_in(target.as_str()).and_then(|id| account.endpoints.get(id));
-            endpoint.is_some_and(|it| is_marked(&it.tags) || !it.state.is_live())
+            // A record is taken from a live holder only by a cluster that it shuts out.
+            let is_shut_out = account.connection(cluster).is_err_and(|why| why.contains("does not admit"));
+            endpoint.is_some_and(|it| is_marked(&it.tags) || !it.state.is_live() || is_shut_out)
         }),
         Action::DeleteService(service) | Action::UpdateService { from: service, .. } => service.owner.is_some(),
         _ => true,

@@ -1,15 +1,20 @@
 //! Crashes, faults and careless input leak nothing and lose nothing. `docs/guarantees.md` is the index.
 
+mod api_server;
 mod aws_errors;
 mod bad_reads;
 mod batch;
 mod crash;
 mod crash_point;
+mod deletion;
+mod identities;
 mod index;
 mod input;
+mod limits;
 mod lost_state;
 mod new_endpoint;
 mod replicas;
 mod scenario;
 mod stage;
+mod tampering;
 mod tenant;

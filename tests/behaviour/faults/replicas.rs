@@ -137,5 +137,5 @@ async fn what_changed_while_a_watch_expired_is_caught_up_with() {
     let status = edited.ready().await;
     eventually("the tag is set", async || sandbox.endpoint(&status).tags.contains_key("team")).await;
     eventually("the Service is back", async || cluster.service("api").exists().await).await;
-    assert!(cluster.operator.log().contains("too old resource version"), "no watch expired");
+    assert!(proxy.expiries() > 0, "no watch expired");
 }

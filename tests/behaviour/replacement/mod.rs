@@ -8,7 +8,7 @@ mod held;
 pub mod leftovers;
 mod loose_ends;
 mod metrics;
-mod referents;
+pub mod referents;
 mod schema;
 mod takeover;
 mod template;

@@ -8,6 +8,8 @@ mod hand_over;
 mod migration;
 mod mixed_paths;
 mod ownership;
+mod succession;
+mod two_owners;
 
 use std::time::Duration;
 

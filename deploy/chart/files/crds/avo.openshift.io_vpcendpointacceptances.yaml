@@ -54,6 +54,7 @@ spec:
                     properties:
                       namespace:
                         description: The namespace of the Account objects.
+                        maxLength: 256
                         type: string
                     required:
                     - namespace
@@ -61,12 +62,15 @@ spec:
                 type: object
               assumeRoleArn:
                 description: An IAM role in the service's account to assume.
+                maxLength: 2048
                 type: string
               id:
                 description: The endpoint service's id, such as `vpce-svc-0123456789abcdef0`.
+                maxLength: 256
                 type: string
               region:
                 description: The service's region.
+                maxLength: 256
                 type: string
             required:
             - acceptanceCriteria

@@ -55,15 +55,18 @@ spec:
                 type: string
               assumeRoleArn:
                 description: An IAM role to assume for this object. It must match the config's `allowedRoleArns`.
+                maxLength: 2048
                 type: string
               awsCredentialOverrideRef:
                 description: 'A Secret with the AWS credentials to use in place of the operator''s: `role_arn`, or else `aws_access_key_id` and `aws_secret_access_key`. Its namespace must be one that the config''s `secretNamespaces` allows.'
                 properties:
                   name:
                     description: The Secret's name.
+                    maxLength: 256
                     type: string
                   namespace:
                     description: The Secret's namespace. Defaults to this object's.
+                    maxLength: 256
                     type: string
                 type: object
                 x-kubernetes-map-type: atomic
@@ -145,35 +148,42 @@ spec:
                               properties:
                                 name:
                                   description: The Secret's name.
+                                  maxLength: 256
                                   type: string
                                 namespace:
                                   description: The Secret's namespace. Defaults to this object's.
+                                  maxLength: 256
                                   type: string
                               type: object
                               x-kubernetes-map-type: atomic
                             region:
                               description: The VPC's region.
+                              maxLength: 256
                               type: string
                             vpcId:
                               description: The VPC to associate.
+                              maxLength: 256
                               type: string
                           required:
                           - credentialsSecretRef
                           - region
                           - vpcId
                           type: object
+                        maxItems: 300
                         type: array
                       autoDiscoverPrivateHostedZone:
                         description: 'Use the cluster''s own zone: the VPC''s zone that is named as the cluster''s base domain. Wins over the other ways to select a zone.'
                         type: boolean
                       domainName:
                         description: The zone's name. It is found on the VPC, or else created.
+                        maxLength: 254
                         type: string
                       domainNameRef:
                         description: Where to find the zone's name when `domainName` is unset.
                         properties:
                           name:
                             description: The zone's name.
+                            maxLength: 256
                             type: string
                           valueFrom:
                             description: The object to read the name from, when `name` is unset.
@@ -183,6 +193,7 @@ spec:
                                 properties:
                                   name:
                                     description: The object's name.
+                                    maxLength: 256
                                     type: string
                                 required:
                                 - name
@@ -206,6 +217,7 @@ spec:
                         type: object
                       id:
                         description: The id of an existing zone. Excludes `domainName` and `domainNameRef`.
+                        maxLength: 256
                         type: string
                       record:
                         description: The records to publish in the zone.
@@ -223,12 +235,14 @@ spec:
                             properties:
                               name:
                                 description: The object's name.
+                                maxLength: 256
                                 type: string
                             required:
                             - name
                             type: object
                           hostname:
                             description: 'The record''s name, without the zone. `@` is the zone''s apex, which needs `type: Alias`.'
+                            maxLength: 253
                             type: string
                           policy:
                             description: '`sync`, the default, deletes records that are no longer wanted. `upsert-only` never deletes one.'
@@ -292,6 +306,7 @@ spec:
                 type: string
               region:
                 description: The endpoint's region. Defaults to the cluster's. Excludes `vpc.autoDiscoverSubnets` and `autoDiscoverPrivateHostedZone`.
+                maxLength: 256
                 type: string
               securityGroup:
                 description: Who may reach the endpoint.
@@ -314,6 +329,7 @@ spec:
                         cidrIp:
                           description: The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
                           format: cidr
+                          maxLength: 256
                           type: string
                         cidrIpv6:
                           description: The IPv6 block that the rule applies to. With `cidrIp` too, the rule applies to both.
@@ -326,12 +342,14 @@ spec:
                           type: integer
                         protocol:
                           description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                          maxLength: 256
                           type: string
                         toPort:
                           description: The last port of the range. For ICMP, the code, or -1 for all.
                           format: int32
                           type: integer
                       type: object
+                    maxItems: 500
                     type: array
                   externalClientsOnly:
                     description: The endpoint is for clients other than this cluster's nodes. Without this, rules that admit no node keep the object from being Ready, and private DNS from being turned on.
@@ -343,6 +361,7 @@ spec:
                         cidrIp:
                           description: The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
                           format: cidr
+                          maxLength: 256
                           type: string
                         cidrIpv6:
                           description: The IPv6 block that the rule applies to. With `cidrIp` too, the rule applies to both.
@@ -355,12 +374,14 @@ spec:
                           type: integer
                         protocol:
                           description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                          maxLength: 256
                           type: string
                         toPort:
                           description: The last port of the range. For ICMP, the code, or -1 for all.
                           format: int32
                           type: integer
                       type: object
+                    maxItems: 500
                     type: array
                   useVpcCidr:
                     default: false
@@ -369,12 +390,14 @@ spec:
                 type: object
               serviceName:
                 description: The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`. Changing it replaces the endpoint.
+                maxLength: 255
                 type: string
               serviceNameRef:
                 description: Where to find the service's name when `serviceName` is unset.
                 properties:
                   name:
                     description: The service's name.
+                    maxLength: 256
                     type: string
                   valueFrom:
                     description: The object to read the name from, when `name` is unset.
@@ -384,6 +407,7 @@ spec:
                         properties:
                           name:
                             description: The object's name.
+                            maxLength: 256
                             type: string
                         required:
                         - name
@@ -419,12 +443,16 @@ spec:
                   ids:
                     description: A pool of VPCs. The one with the fewest endpoints is chosen, once. Needs `autoDiscoverSubnets`, and excludes `subnetIds`.
                     items:
+                      maxLength: 256
                       type: string
+                    maxItems: 200
                     type: array
                   subnetIds:
                     description: The subnets to use, at most one in each zone, when `autoDiscoverSubnets` is false.
                     items:
+                      maxLength: 256
                       type: string
+                    maxItems: 64
                     type: array
                   subnetTags:
                     description: Discover only subnets that have all of these tags.
@@ -432,13 +460,16 @@ spec:
                       properties:
                         key:
                           description: The tag's key.
+                          maxLength: 317
                           type: string
                         value:
                           description: The tag's value, matched literally. Empty matches any value.
+                          maxLength: 256
                           type: string
                       required:
                       - key
                       type: object
+                    maxItems: 50
                     type: array
                   tags:
                     description: A pool of VPCs, as those that have all of these tags. Wins over `ids`. Needs `autoDiscoverSubnets`.
@@ -446,13 +477,16 @@ spec:
                       properties:
                         key:
                           description: The tag's key.
+                          maxLength: 317
                           type: string
                         value:
                           description: The tag's value, matched literally. Empty matches any value.
+                          maxLength: 256
                           type: string
                       required:
                       - key
                       type: object
+                    maxItems: 50
                     type: array
                 type: object
             required:
@@ -570,6 +604,20 @@ spec:
                           type: string
                       type: object
                     type: array
+                  contest:
+                    description: Present while another object claims the same resources.
+                    properties:
+                      about:
+                        default: ''
+                        description: A digest of the other owner, this object and its generation. When one of them changes, the other is asked again.
+                        type: string
+                      answered:
+                        description: It is.
+                        type: boolean
+                      asked:
+                        description: The other owner has been asked whether it is still there.
+                        type: boolean
+                    type: object
                   credentials:
                     description: The credentials that last reached that account, for cleanup after the spec has named others.
                     properties:
@@ -664,6 +712,11 @@ spec:
                     items:
                       type: string
                     type: array
+                  nodeSubnetIds:
+                    description: Subnets that were chosen for the nodes in them. They stay chosen while the instances cannot be read.
+                    items:
+                      type: string
+                    type: array
                   objectUid:
                     description: The object that these notes were made for. A restored copy has another.
                     type: string
@@ -675,9 +728,17 @@ spec:
                   outdatedRecord:
                     description: A name that the Go operator had yet to move from an endpoint that it replaced, and whose id it did not keep.
                     type: string
+                  owner:
+                    description: The value of the tag `avo.openshift.io/owner` on this object's resources.
+                    type: string
                   pathDecided:
                     description: '`dnsPath` no longer follows the two `enablePrivateDns` switches.'
                     type: boolean
+                  peerRuleIds:
+                    description: Those that it added for other clusters.
+                    items:
+                      type: string
+                    type: array
                   records:
                     description: Names in use, or not yet cleaned up.
                     items:
@@ -731,6 +792,11 @@ spec:
                         description: The last endpoint that ended this way.
                         type: string
                     type: object
+                  ruleIds:
+                    description: The rules that the operator added for the spec, in case their tags are removed.
+                    items:
+                      type: string
+                    type: array
                   tagKeys:
                     description: Keys of users' tags that the operator set, and so may remove.
                     items:
@@ -767,6 +833,10 @@ spec:
                           type: boolean
                         name:
                           description: The zone's name, while it is being created.
+                          type: string
+                        watchUntil:
+                          description: Until then, another cluster may still hand this object a name that it has given up here.
+                          format: date-time
                           type: string
                       type: object
                     type: array
@@ -914,66 +984,6 @@ spec:
         - fieldPath: .spec.customDns.multiclusterDNS
           message: has nowhere to be published; select a zone in route53PrivateHostedZone, or add externalDns.outputs
           rule: '!((has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0) && (!(((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0)))) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.securityGroup.ingressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.ingressRules) && size(self.spec.securityGroup.ingressRules) > 500) || has(self.status)'
-        - fieldPath: .spec.securityGroup.ingressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.ingressRules) && size(self.spec.securityGroup.ingressRules) > 500) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.securityGroup.egressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.egressRules) && size(self.spec.securityGroup.egressRules) > 500) || has(self.status)'
-        - fieldPath: .spec.securityGroup.egressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.securityGroup) && has(self.spec.securityGroup.egressRules) && size(self.spec.securityGroup.egressRules) > 500) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.vpc.subnetIds
-          message: has more than 64 subnets; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 64) || has(self.status)'
-        - fieldPath: .spec.vpc.subnetIds
-          message: has more than 64 subnets; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 64) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.vpc.ids
-          message: has more than 200 VPCs; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 200) || has(self.status)'
-        - fieldPath: .spec.vpc.ids
-          message: has more than 200 VPCs; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.ids) && size(self.spec.vpc.ids) > 200) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.vpc.tags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.tags) && size(self.spec.vpc.tags) > 50) || has(self.status)'
-        - fieldPath: .spec.vpc.tags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.tags) && size(self.spec.vpc.tags) > 50) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.vpc.subnetTags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetTags) && size(self.spec.vpc.subnetTags) > 50) || has(self.status)'
-        - fieldPath: .spec.vpc.subnetTags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.vpc) && has(self.spec.vpc.subnetTags) && size(self.spec.vpc.subnetTags) > 50) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.customDns.route53PrivateHostedZone.associatedVpcs
-          message: has more than 300 VPCs; shorten it
-          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) && size(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) > 300) || has(self.status)'
-        - fieldPath: .spec.customDns.route53PrivateHostedZone.associatedVpcs
-          message: has more than 300 VPCs; shorten it
-          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) && size(self.spec.customDns.route53PrivateHostedZone.associatedVpcs) > 300) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.serviceName
-          message: has more than 255 characters; shorten it
-          rule: '!(has(self.spec.serviceName) && size(self.spec.serviceName) > 255) || has(self.status)'
-        - fieldPath: .spec.serviceName
-          message: has more than 255 characters; shorten it
-          rule: '!(has(self.spec.serviceName) && size(self.spec.serviceName) > 255) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.customDns.route53PrivateHostedZone.domainName
-          message: has more than 254 characters; shorten it
-          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 254) || has(self.status)'
-        - fieldPath: .spec.customDns.route53PrivateHostedZone.domainName
-          message: has more than 254 characters; shorten it
-          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 254) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.hostname
-          message: has more than 253 characters; shorten it
-          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 253) || has(self.status)'
-        - fieldPath: .spec.customDns.route53PrivateHostedZone.record.hostname
-          message: has more than 253 characters; shorten it
-          rule: '!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 253) || self.spec == oldSelf.spec'
     served: true
     storage: true
     subresources:
@@ -1000,12 +1010,14 @@ spec:
             properties:
               addtlHostedZoneName:
                 description: Ignored. In v1alpha2, use `customDns.route53PrivateHostedZone.domainName`.
+                maxLength: 256
                 type: string
               externalNameService:
                 description: Ignored. In v1alpha2, use `customDns.route53PrivateHostedZone.record.externalNameService`.
                 properties:
                   name:
                     description: The object's name.
+                    maxLength: 256
                     type: string
                 required:
                 - name
@@ -1023,12 +1035,14 @@ spec:
                           type: integer
                         protocol:
                           description: The IP protocol, by name or number.
+                          maxLength: 256
                           type: string
                         toPort:
                           description: The last port of the range.
                           format: int32
                           type: integer
                       type: object
+                    maxItems: 500
                     type: array
                   ingressRules:
                     description: Traffic that may reach the endpoint from the cluster's nodes.
@@ -1040,19 +1054,23 @@ spec:
                           type: integer
                         protocol:
                           description: The IP protocol, by name or number.
+                          maxLength: 256
                           type: string
                         toPort:
                           description: The last port of the range.
                           format: int32
                           type: integer
                       type: object
+                    maxItems: 500
                     type: array
                 type: object
               serviceName:
                 description: The endpoint service to connect to.
+                maxLength: 255
                 type: string
               subdomainName:
                 description: Ignored. In v1alpha2, use `customDns.route53PrivateHostedZone.record.hostname`.
+                maxLength: 256
                 type: string
             required:
             - securityGroup

@@ -57,24 +57,31 @@ spec:
                       properties:
                         key:
                           description: key is the label key that the selector applies to.
+                          maxLength: 317
                           type: string
                         operator:
                           description: operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
+                          maxLength: 256
                           type: string
                         values:
                           description: values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
                           items:
+                            maxLength: 256
                             type: string
+                          maxItems: 64
                           type: array
                       required:
                       - key
                       - operator
                       type: object
+                    maxItems: 64
                     type: array
                   matchLabels:
                     additionalProperties:
+                      maxLength: 256
                       type: string
                     description: matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    maxProperties: 64
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
@@ -86,24 +93,32 @@ spec:
                     properties:
                       annotations:
                         additionalProperties:
+                          maxLength: 8192
                           type: string
                         description: Annotations for each child.
+                        maxProperties: 64
                         type: object
                       finalizers:
                         description: Ignored.
                         items:
+                          maxLength: 256
                           type: string
+                        maxItems: 64
                         type: array
                       labels:
                         additionalProperties:
+                          maxLength: 256
                           type: string
                         description: Labels for each child.
+                        maxProperties: 64
                         type: object
                       name:
                         description: 'Ignored: a child is named as its template.'
+                        maxLength: 256
                         type: string
                       namespace:
                         description: 'Ignored: a child is in its HostedControlPlane''s namespace.'
+                        maxLength: 256
                         type: string
                     type: object
                   spec:
@@ -116,15 +131,18 @@ spec:
                         type: string
                       assumeRoleArn:
                         description: An IAM role to assume for this object. It must match the config's `allowedRoleArns`.
+                        maxLength: 2048
                         type: string
                       awsCredentialOverrideRef:
                         description: 'A Secret with the AWS credentials to use in place of the operator''s: `role_arn`, or else `aws_access_key_id` and `aws_secret_access_key`. Its namespace must be one that the config''s `secretNamespaces` allows.'
                         properties:
                           name:
                             description: The Secret's name.
+                            maxLength: 256
                             type: string
                           namespace:
                             description: The Secret's namespace. Defaults to this object's.
+                            maxLength: 256
                             type: string
                         type: object
                         x-kubernetes-map-type: atomic
@@ -206,35 +224,42 @@ spec:
                                       properties:
                                         name:
                                           description: The Secret's name.
+                                          maxLength: 256
                                           type: string
                                         namespace:
                                           description: The Secret's namespace. Defaults to this object's.
+                                          maxLength: 256
                                           type: string
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     region:
                                       description: The VPC's region.
+                                      maxLength: 256
                                       type: string
                                     vpcId:
                                       description: The VPC to associate.
+                                      maxLength: 256
                                       type: string
                                   required:
                                   - credentialsSecretRef
                                   - region
                                   - vpcId
                                   type: object
+                                maxItems: 300
                                 type: array
                               autoDiscoverPrivateHostedZone:
                                 description: 'Use the cluster''s own zone: the VPC''s zone that is named as the cluster''s base domain. Wins over the other ways to select a zone.'
                                 type: boolean
                               domainName:
                                 description: The zone's name. It is found on the VPC, or else created.
+                                maxLength: 254
                                 type: string
                               domainNameRef:
                                 description: Where to find the zone's name when `domainName` is unset.
                                 properties:
                                   name:
                                     description: The zone's name.
+                                    maxLength: 256
                                     type: string
                                   valueFrom:
                                     description: The object to read the name from, when `name` is unset.
@@ -244,6 +269,7 @@ spec:
                                         properties:
                                           name:
                                             description: The object's name.
+                                            maxLength: 256
                                             type: string
                                         required:
                                         - name
@@ -267,6 +293,7 @@ spec:
                                 type: object
                               id:
                                 description: The id of an existing zone. Excludes `domainName` and `domainNameRef`.
+                                maxLength: 256
                                 type: string
                               record:
                                 description: The records to publish in the zone.
@@ -284,12 +311,14 @@ spec:
                                     properties:
                                       name:
                                         description: The object's name.
+                                        maxLength: 256
                                         type: string
                                     required:
                                     - name
                                     type: object
                                   hostname:
                                     description: 'The record''s name, without the zone. `@` is the zone''s apex, which needs `type: Alias`.'
+                                    maxLength: 253
                                     type: string
                                   policy:
                                     description: '`sync`, the default, deletes records that are no longer wanted. `upsert-only` never deletes one.'
@@ -353,6 +382,7 @@ spec:
                         type: string
                       region:
                         description: The endpoint's region. Defaults to the cluster's. Excludes `vpc.autoDiscoverSubnets` and `autoDiscoverPrivateHostedZone`.
+                        maxLength: 256
                         type: string
                       securityGroup:
                         description: Who may reach the endpoint.
@@ -375,6 +405,7 @@ spec:
                                 cidrIp:
                                   description: The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
                                   format: cidr
+                                  maxLength: 256
                                   type: string
                                 cidrIpv6:
                                   description: The IPv6 block that the rule applies to. With `cidrIp` too, the rule applies to both.
@@ -387,12 +418,14 @@ spec:
                                   type: integer
                                 protocol:
                                   description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                                  maxLength: 256
                                   type: string
                                 toPort:
                                   description: The last port of the range. For ICMP, the code, or -1 for all.
                                   format: int32
                                   type: integer
                               type: object
+                            maxItems: 500
                             type: array
                           externalClientsOnly:
                             description: The endpoint is for clients other than this cluster's nodes. Without this, rules that admit no node keep the object from being Ready, and private DNS from being turned on.
@@ -404,6 +437,7 @@ spec:
                                 cidrIp:
                                   description: The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
                                   format: cidr
+                                  maxLength: 256
                                   type: string
                                 cidrIpv6:
                                   description: The IPv6 block that the rule applies to. With `cidrIp` too, the rule applies to both.
@@ -416,12 +450,14 @@ spec:
                                   type: integer
                                 protocol:
                                   description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                                  maxLength: 256
                                   type: string
                                 toPort:
                                   description: The last port of the range. For ICMP, the code, or -1 for all.
                                   format: int32
                                   type: integer
                               type: object
+                            maxItems: 500
                             type: array
                           useVpcCidr:
                             default: false
@@ -430,12 +466,14 @@ spec:
                         type: object
                       serviceName:
                         description: The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`. Changing it replaces the endpoint.
+                        maxLength: 255
                         type: string
                       serviceNameRef:
                         description: Where to find the service's name when `serviceName` is unset.
                         properties:
                           name:
                             description: The service's name.
+                            maxLength: 256
                             type: string
                           valueFrom:
                             description: The object to read the name from, when `name` is unset.
@@ -445,6 +483,7 @@ spec:
                                 properties:
                                   name:
                                     description: The object's name.
+                                    maxLength: 256
                                     type: string
                                 required:
                                 - name
@@ -480,12 +519,16 @@ spec:
                           ids:
                             description: A pool of VPCs. The one with the fewest endpoints is chosen, once. Needs `autoDiscoverSubnets`, and excludes `subnetIds`.
                             items:
+                              maxLength: 256
                               type: string
+                            maxItems: 200
                             type: array
                           subnetIds:
                             description: The subnets to use, at most one in each zone, when `autoDiscoverSubnets` is false.
                             items:
+                              maxLength: 256
                               type: string
+                            maxItems: 64
                             type: array
                           subnetTags:
                             description: Discover only subnets that have all of these tags.
@@ -493,13 +536,16 @@ spec:
                               properties:
                                 key:
                                   description: The tag's key.
+                                  maxLength: 317
                                   type: string
                                 value:
                                   description: The tag's value, matched literally. Empty matches any value.
+                                  maxLength: 256
                                   type: string
                               required:
                               - key
                               type: object
+                            maxItems: 50
                             type: array
                           tags:
                             description: A pool of VPCs, as those that have all of these tags. Wins over `ids`. Needs `autoDiscoverSubnets`.
@@ -507,13 +553,16 @@ spec:
                               properties:
                                 key:
                                   description: The tag's key.
+                                  maxLength: 317
                                   type: string
                                 value:
                                   description: The tag's value, matched literally. Empty matches any value.
+                                  maxLength: 256
                                   type: string
                               required:
                               - key
                               type: object
+                            maxItems: 50
                             type: array
                         type: object
                     required:
@@ -524,6 +573,7 @@ spec:
                 type: object
               type:
                 description: What to make a VpcEndpoint for. The only type is `HostedControlPlane`.
+                maxLength: 256
                 type: string
             required:
             - template
@@ -683,66 +733,6 @@ spec:
         - fieldPath: .spec.template.spec.customDns.multiclusterDNS
           message: has nowhere to be published; select a zone in route53PrivateHostedZone, or add externalDns.outputs
           rule: '!((has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.multiclusterDNS) && has(self.spec.template.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.template.spec.customDns.multiclusterDNS.clusterSetZone) > 0) && (!(((has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.template.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.externalDns) && has(self.spec.template.spec.customDns.externalDns.outputs) && size(self.spec.template.spec.customDns.externalDns.outputs) > 0)))) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.securityGroup.ingressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.template.spec.securityGroup) && has(self.spec.template.spec.securityGroup.ingressRules) && size(self.spec.template.spec.securityGroup.ingressRules) > 500) || has(self.status)'
-        - fieldPath: .spec.template.spec.securityGroup.ingressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.template.spec.securityGroup) && has(self.spec.template.spec.securityGroup.ingressRules) && size(self.spec.template.spec.securityGroup.ingressRules) > 500) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.securityGroup.egressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.template.spec.securityGroup) && has(self.spec.template.spec.securityGroup.egressRules) && size(self.spec.template.spec.securityGroup.egressRules) > 500) || has(self.status)'
-        - fieldPath: .spec.template.spec.securityGroup.egressRules
-          message: has more than 500 rules; shorten it
-          rule: '!(has(self.spec.template.spec.securityGroup) && has(self.spec.template.spec.securityGroup.egressRules) && size(self.spec.template.spec.securityGroup.egressRules) > 500) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.vpc.subnetIds
-          message: has more than 64 subnets; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.subnetIds) && size(self.spec.template.spec.vpc.subnetIds) > 64) || has(self.status)'
-        - fieldPath: .spec.template.spec.vpc.subnetIds
-          message: has more than 64 subnets; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.subnetIds) && size(self.spec.template.spec.vpc.subnetIds) > 64) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.vpc.ids
-          message: has more than 200 VPCs; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.ids) && size(self.spec.template.spec.vpc.ids) > 200) || has(self.status)'
-        - fieldPath: .spec.template.spec.vpc.ids
-          message: has more than 200 VPCs; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.ids) && size(self.spec.template.spec.vpc.ids) > 200) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.vpc.tags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.tags) && size(self.spec.template.spec.vpc.tags) > 50) || has(self.status)'
-        - fieldPath: .spec.template.spec.vpc.tags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.tags) && size(self.spec.template.spec.vpc.tags) > 50) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.vpc.subnetTags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.subnetTags) && size(self.spec.template.spec.vpc.subnetTags) > 50) || has(self.status)'
-        - fieldPath: .spec.template.spec.vpc.subnetTags
-          message: has more than 50 tags; shorten it
-          rule: '!(has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.subnetTags) && size(self.spec.template.spec.vpc.subnetTags) > 50) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.customDns.route53PrivateHostedZone.associatedVpcs
-          message: has more than 300 VPCs; shorten it
-          rule: '!(has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.associatedVpcs) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.associatedVpcs) > 300) || has(self.status)'
-        - fieldPath: .spec.template.spec.customDns.route53PrivateHostedZone.associatedVpcs
-          message: has more than 300 VPCs; shorten it
-          rule: '!(has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.associatedVpcs) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.associatedVpcs) > 300) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.serviceName
-          message: has more than 255 characters; shorten it
-          rule: '!(has(self.spec.template.spec.serviceName) && size(self.spec.template.spec.serviceName) > 255) || has(self.status)'
-        - fieldPath: .spec.template.spec.serviceName
-          message: has more than 255 characters; shorten it
-          rule: '!(has(self.spec.template.spec.serviceName) && size(self.spec.template.spec.serviceName) > 255) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.customDns.route53PrivateHostedZone.domainName
-          message: has more than 254 characters; shorten it
-          rule: '!(has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.domainName) > 254) || has(self.status)'
-        - fieldPath: .spec.template.spec.customDns.route53PrivateHostedZone.domainName
-          message: has more than 254 characters; shorten it
-          rule: '!(has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.domainName) > 254) || self.spec == oldSelf.spec'
-        - fieldPath: .spec.template.spec.customDns.route53PrivateHostedZone.record.hostname
-          message: has more than 253 characters; shorten it
-          rule: '!(has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.record.hostname) > 253) || has(self.status)'
-        - fieldPath: .spec.template.spec.customDns.route53PrivateHostedZone.record.hostname
-          message: has more than 253 characters; shorten it
-          rule: '!(has(self.spec.template.spec.customDns) && has(self.spec.template.spec.customDns.route53PrivateHostedZone) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.template.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.template.spec.customDns.route53PrivateHostedZone.record.hostname) > 253) || self.spec == oldSelf.spec'
     served: true
     storage: true
     subresources:

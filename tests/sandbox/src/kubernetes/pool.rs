@@ -11,6 +11,8 @@ use tokio::sync::Semaphore;
 use super::Kubernetes;
 use super::server::Server;
 use super::wipe::Baseline;
+use crate::process::Process;
+use crate::tools;
 use crate::wait::{self, OrFail};
 
 static IDLE: Mutex<Vec<(Server, Baseline)>> = Mutex::new(Vec::new());
@@ -50,6 +52,14 @@ impl ControlPlane {
     pub async fn private(kinds: &Kinds) -> Self {
         let _turn = STARTING.acquire().await.or_fail();
         Self::start(kinds).await.context("cannot start a control plane").or_fail()
+    }
+
+    /// Empties and removes deleted namespaces as in a real cluster, until it is dropped.
+    pub async fn start_namespace_controller(&self) -> Process {
+        let mut command = Process::command(tools::KUBE_CONTROLLER_MANAGER.fetch().await.or_fail());
+        command.env_clear().arg("--kubeconfig").arg(self.kubeconfig());
+        command.args(["--controllers=namespace", "--leader-elect=false", "--secure-port=0"]);
+        Process::spawn_logged(&mut command, &self.kubeconfig().with_extension("controller.log")).or_fail()
     }
 
     pub fn kill_api_server(&mut self) {

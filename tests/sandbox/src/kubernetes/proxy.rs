@@ -1,7 +1,8 @@
-//! Stands between an operator and its API server, to count its writes and to get in their way.
+//! Stands between an operator and its API server, to count its requests and to get in their way.
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 use axum::body::{Body, to_bytes};
@@ -57,6 +58,17 @@ impl Held {
     }
 }
 
+/// How reads fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outage {
+    /// Lists and watches of this resource get a 500, as when its conversion webhook is down.
+    Kind(&'static str),
+    /// Every watch opens, and then sends an error.
+    WatchErrors,
+    /// Every watch opens, and ends at once.
+    EmptyWatches,
+}
+
 struct Trap {
     counts: Box<dyn Fn(&Write) -> bool + Send>,
     writes_to_pass: usize,
@@ -68,6 +80,9 @@ struct Shared {
     upstream: kube::Client,
     writes: Mutex<Vec<Write>>,
     forbidden: Mutex<Vec<String>>,
+    requests: AtomicUsize,
+    expiries: AtomicUsize,
+    outage: Mutex<Option<Outage>>,
     trap: Mutex<Option<Trap>>,
     cut_off: watch::Sender<bool>,
     /// For each path that has been watched, whether it must be listed before it can be watched again.
@@ -87,6 +102,9 @@ impl Proxy {
             upstream: upstream.client().await.or_fail(),
             writes: <_>::default(),
             forbidden: <_>::default(),
+            requests: <_>::default(),
+            expiries: <_>::default(),
+            outage: <_>::default(),
             trap: <_>::default(),
             cut_off: watch::Sender::new(false),
             expired: <_>::default(),
@@ -104,6 +122,16 @@ impl Proxy {
 
     pub fn writes(&self) -> Vec<Write> {
         self.shared.writes.lock().clone()
+    }
+
+    /// How many requests there have been, of any method.
+    pub fn requests(&self) -> usize {
+        self.shared.requests.load(Ordering::Relaxed)
+    }
+
+    /// Applies to requests from now on.
+    pub fn set_outage(&self, outage: Option<Outage>) {
+        *self.shared.outage.lock() = outage;
     }
 
     pub fn status_writes(&self) -> usize {
@@ -128,6 +156,11 @@ impl Proxy {
     /// As after etcd's compaction: no watch can be resumed until its kind has been listed afresh.
     pub fn expire_watches(&self) {
         self.shared.expired.lock().values_mut().for_each(|expired| *expired = true);
+    }
+
+    /// How many watches have been told that they expired.
+    pub fn expiries(&self) -> usize {
+        self.shared.expiries.load(Ordering::Relaxed)
     }
 
     /// Holds the write that follows the next `writes_to_pass`, bookkeeping aside. Armed at once; resolves when it comes.
@@ -165,6 +198,10 @@ async fn serve(State(shared): State<Arc<Shared>>, request: Request) -> Response 
     response.map(|body| interruptible(body, cut_off))
 }
 
+fn is_watch(uri: &http::Uri) -> bool {
+    uri.query().is_some_and(|query| query.contains("watch=true"))
+}
+
 fn broken() -> Result<axum::body::Bytes, axum::Error> {
     Err(axum::Error::new("the proxy broke the connection"))
 }
@@ -185,10 +222,9 @@ impl Shared {
     async fn forward(&self, request: Request) -> Result<Response> {
         let (mut head, body) = request.into_parts();
         let body = to_bytes(body, usize::MAX).await?;
-        if head.method == Method::GET && self.is_expired_watch(&head.uri) {
-            let status =
-                json!({"status": "Failure", "reason": "Expired", "code": 410, "message": "too old resource version"});
-            return Ok(Response::new(format!("{}\n", json!({"type": "ERROR", "object": status})).into()));
+        self.requests.fetch_add(1, Ordering::Relaxed);
+        if let Some(failure) = (head.method == Method::GET).then(|| self.failure_of(&head.uri)).flatten() {
+            return Ok(failure);
         }
         head.headers.remove(header::HOST);
         let summary = format!("{} {}", head.method, head.uri);
@@ -207,9 +243,28 @@ impl Shared {
         Ok(response.map(Body::new))
     }
 
+    fn failure_of(&self, uri: &http::Uri) -> Option<Response> {
+        let status = |code: u16, reason: &str, message: &str| json!({"kind": "Status", "status": "Failure", "reason": reason, "code": code, "message": message});
+        let in_stream = |status| Response::new(format!("{}\n", json!({"type": "ERROR", "object": status})).into());
+        match *self.outage.lock() {
+            Some(Outage::Kind(resource)) if uri.path().ends_with(&format!("/{resource}")) => {
+                let body = status(500, "InternalError", "conversion webhook failed: connection refused").to_string();
+                Response::builder().status(500).body(body.into()).ok()
+            }
+            Some(Outage::WatchErrors) if is_watch(uri) => {
+                Some(in_stream(status(500, "InternalError", "the watch failed")))
+            }
+            Some(Outage::EmptyWatches) if is_watch(uri) => Some(Response::new(Body::empty())),
+            _ => self.is_expired_watch(uri).then(|| {
+                self.expiries.fetch_add(1, Ordering::Relaxed);
+                in_stream(status(410, "Expired", "too old resource version"))
+            }),
+        }
+    }
+
     fn is_expired_watch(&self, uri: &http::Uri) -> bool {
         let mut expired = self.expired.lock();
-        if uri.query().is_some_and(|query| query.contains("watch=true")) {
+        if is_watch(uri) {
             return *expired.entry(uri.path().to_owned()).or_default();
         }
         expired.remove(uri.path());

@@ -71,8 +71,7 @@ impl Server {
             "--service-account-key-file=apiserver.crt",
             "--service-account-signing-key-file=apiserver.key",
             "--service-account-issuer=https://kubernetes.default.svc",
-            // With these and GOGC, a start takes a quarter of the CPU and idling next to none.
-            "--watch-cache=false",
+            // With these and GOGC, a start takes less CPU.
             "--enable-priority-and-fairness=false",
             "--profiling=false",
         ]);

@@ -29,6 +29,7 @@ pub struct Tool {
 
 pub const ETCD: Tool = Tool::conda("etcd", CONTROL_PLANE);
 pub const KUBE_APISERVER: Tool = Tool::conda("kube-apiserver", CONTROL_PLANE);
+pub const KUBE_CONTROLLER_MANAGER: Tool = Tool::conda("kube-controller-manager", CONTROL_PLANE);
 pub const KUBECTL: Tool = Tool::conda("kubectl", CONTROL_PLANE);
 pub const HELM: Tool = Tool::conda("helm", &["kubernetes-helm==3.15.1"]);
 /// conda-forge's Prometheus comes without it.

@@ -1,0 +1,31 @@
+//! Changes to records, gathered name by name into one request that Route53 will take.
+
+use std::collections::BTreeSet;
+
+use crate::api::values::ZoneId;
+use crate::model::{Change, Row};
+use crate::plan::pass::Pass;
+use crate::plan::problem::Problem;
+use crate::plan::{Action, Purpose};
+
+#[derive(Default)]
+pub(super) struct Batch(Vec<Change>);
+
+impl Batch {
+    /// Takes all of one name's changes or none, so that the name never goes missing. The next plan has the rest.
+    pub fn add(&mut self, changes: Vec<Change>) {
+        if self.0.is_empty() || Change::size_of(&self.0) + Change::size_of(&changes) <= Change::BATCH_SIZE {
+            self.0.extend(changes);
+        }
+    }
+
+    /// `None` if there is nothing to change.
+    pub fn attempt(self, pass: &mut Pass<'_>, zone_id: &ZoneId, purpose: Purpose) -> Option<Problem> {
+        // One record can be the marker of two names, and Route53 refuses a batch that changes it twice.
+        let mut seen = BTreeSet::new();
+        let mut changes = self.0;
+        changes.retain(|change| seen.insert((matches!(change, Change::Create(_)), change.record().id().to_owned())));
+        (!changes.is_empty())
+            .then(|| pass.attempt(Action::ChangeRecords { zone_id: zone_id.clone(), purpose, changes }))
+    }
+}

@@ -1,0 +1,101 @@
+//! Two objects that claim the same resources never fight over them.
+
+use sandbox::aws::{Calls, Endpoint};
+use sandbox::wait::eventually;
+use sandbox::{A_WHILE, Cluster, NAME, Sandbox};
+use serde_json::json;
+
+use super::{A_FEW_LISTINGS, Member, Path, clusters};
+
+/// Another Kubernetes cluster that has been given alpha's id.
+async fn namesake(sandbox: &Sandbox) -> Cluster {
+    sandbox.cluster("beta").default_config().config(json!({"clusterId": "alpha"})).start().await
+}
+
+#[tokio::test]
+async fn a_second_cluster_with_the_same_id_stalls_and_its_deletion_touches_nothing() {
+    let sandbox = Sandbox::new();
+    let [alpha] = clusters(&sandbox).await;
+    let beta = namesake(&sandbox).await;
+    let spec = Path::Route53.spec(&sandbox);
+    let (first, status) = Member::join(&alpha, &spec).await;
+    let made = sandbox.aws.inventory();
+
+    let second = beta.create("api", &spec).await;
+    second.condition("Stalled", true, "Conflict").await.assert_mentions("Stalled", "clusterId");
+    beta.operator.restart().await;
+    sandbox.assert_no_writes_for(A_FEW_LISTINGS).await;
+    second.delete().await;
+
+    sandbox.assert_unchanged_since(&made);
+    assert_eq!(
+        sandbox.aws.count(Calls::writes().by(&beta.user.arn)),
+        sandbox.aws.count(Calls::to("CreateTags").by(&beta.user.arn))
+    );
+    assert_eq!(first.object.ready().await.vpc_endpoint_id, status.vpc_endpoint_id);
+    first.assert_never_cut_off();
+}
+
+#[tokio::test]
+async fn of_two_clusters_with_one_id_that_start_at_once_one_works() {
+    let sandbox = Sandbox::new();
+    let [alpha] = clusters(&sandbox).await;
+    let beta = namesake(&sandbox).await;
+    let (before, spec) = (sandbox.aws.inventory(), Path::Route53.spec(&sandbox));
+    let (one, other) = tokio::join!(alpha.create("api", &spec), beta.create("api", &spec));
+    let is_stalled =
+        async |object: &sandbox::kubernetes::Object| object.status().await.has("Stalled", true, "Conflict");
+    eventually("one to stall", async || is_stalled(&one).await || is_stalled(&other).await).await;
+
+    let (winner, loser) = if is_stalled(&one).await { (other, one) } else { (one, other) };
+    let status = winner.ready().await;
+    sandbox.settles_for(A_FEW_LISTINGS).await;
+    loser.delete().await;
+    assert_eq!(sandbox.aws.resolve(&sandbox.vpc.id, NAME), Ok(status.vpc_endpoint_id));
+    winner.delete().await;
+    sandbox.assert_unchanged_since(&before);
+}
+
+#[tokio::test]
+async fn a_restore_into_a_new_cluster_finds_its_resources() {
+    let sandbox = Sandbox::new();
+    let [lost] = clusters(&sandbox).await;
+    let restored = namesake(&sandbox).await;
+    let (before, spec) = (sandbox.aws.inventory(), Path::Route53.spec(&sandbox));
+    let (_, first) = Member::join(&lost, &spec).await;
+    lost.operator.kill();
+
+    let (object, status) = restored.create_ready("api", &spec).await;
+    assert_eq!(
+        (&status.vpc_endpoint_id, &status.security_group_id),
+        (&first.vpc_endpoint_id, &first.security_group_id)
+    );
+    restored.assert_reaches(NAME, &first);
+    object.delete().await;
+    sandbox.assert_unchanged_since(&before);
+}
+
+#[tokio::test]
+async fn of_two_clusters_that_adopt_one_endpoint_at_once_one_gets_it() {
+    let sandbox = Sandbox::new();
+    let clusters = clusters::<2>(&sandbox).await;
+    let endpoint = Endpoint::new(&sandbox.vpc.id, &sandbox.service).in_subnets(&clusters[0].nodes.subnet_ids);
+    let endpoint = sandbox.aws.add_endpoint(endpoint.tagged("avo.openshift.io/adoptable", "true"));
+    let spec = sandbox.spec().with(json!({"adoptVpcEndpointId": endpoint.id}));
+    // Both plan on a listing that shows it free.
+    sandbox.aws.configure(|settings| settings.read_lag = A_WHILE / 3);
+    tokio::time::sleep(A_WHILE / 2).await;
+    let objects = futures::future::join_all(clusters.iter().map(|cluster| cluster.create("api", &spec))).await;
+    eventually("one to be Ready", async || {
+        objects[0].status().await.is_ready() || objects[1].status().await.is_ready()
+    })
+    .await;
+
+    let winner = usize::from(objects[1].status().await.is_ready());
+    objects[1 - winner].condition("Stalled", true, "Conflict").await.assert_mentions("Stalled", "adoptVpcEndpointId");
+    sandbox.settles_for(A_WHILE).await;
+    let adopted = sandbox.aws.inventory();
+    objects[1 - winner].delete().await;
+    sandbox.assert_unchanged_since(&adopted);
+    clusters[winner].assert_reaches(&endpoint.regional_name, &objects[winner].ready().await);
+}
