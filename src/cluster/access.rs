@@ -27,18 +27,7 @@ impl World {
         self.connect_as(namespace, credentials, region, Age::AtMost(max_age)).await
     }
 
-    /// As [`Self::connect`], with the Secret's last good contents if it has gone, as it does with its namespace.
-    pub(super) async fn connect_for_cleanup(
-        &self,
-        namespace: &str,
-        credentials: &UsedCredentials,
-        region: &str,
-        max_age: Duration,
-    ) -> Result<Account, Problem> {
-        self.connect_as(namespace, credentials, region, Age::LastGood(max_age)).await
-    }
-
-    async fn connect_as(
+    pub(super) async fn connect_as(
         &self,
         namespace: &str,
         credentials: &UsedCredentials,

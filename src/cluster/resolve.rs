@@ -6,6 +6,7 @@ use kube::ResourceExt;
 
 use super::World;
 use super::access::FRESH;
+use super::secrets::Age;
 use crate::api::endpoint::{DeletionPolicy, MIGRATE_DNS_ANNOTATION, SecretReference};
 use crate::api::field_error::{FieldError, summarize};
 use crate::api::ledger::UsedCredentials;
@@ -143,10 +144,16 @@ impl World {
             ))
         };
         match by_spec.await {
-            Err(problem) if is_deleted && !ledger.account_id.is_empty() => {
-                subject.credentials = ledger.credentials.as_deref().cloned().unwrap_or_default();
-                let account =
-                    self.connect_for_cleanup(&subject.namespace, &subject.credentials, &subject.region, max_age).await;
+            Err(problem)
+                if is_deleted
+                    && (!ledger.account_id.is_empty() || problem.reason == reason::CREDENTIALS_UNAVAILABLE) =>
+            {
+                if !ledger.account_id.is_empty() {
+                    subject.credentials = ledger.credentials.as_deref().cloned().unwrap_or_default();
+                }
+                let account = self
+                    .connect_as(&subject.namespace, &subject.credentials, &subject.region, Age::LastGood(max_age))
+                    .await;
                 account.ok().filter(is_right).ok_or_else(|| {
                     match problem.reason == reason::CREDENTIALS_UNAVAILABLE && problem.kind == Kind::Stalled {
                         true => Problem { message: format!("{}. {WAY_OUT}", problem.message), ..problem },

@@ -38,6 +38,9 @@ pub(crate) const REFUSED: &str = "refused";
 /// The endpoint is about to be retained, and its cluster needs to be admitted by the name's next holder.
 pub(crate) const HANDING_OVER: &str = "handing-over";
 
+/// external-dns publishes the service's private name for this endpoint, so its cluster goes to that name's holder.
+pub(crate) const USES_PRIVATE_NAME: &str = "avo.openshift.io/uses-private-name";
+
 /// How many tags a resource can have.
 pub(crate) const LIMIT: usize = 50;
 

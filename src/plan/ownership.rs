@@ -52,14 +52,19 @@ pub(super) fn tag_for(pass: &Pass<'_>, present: &Tags) -> Option<(String, String
     (Claim::on(present).owner != Some(own_id)).then(|| tagging::tag(tags::OWNER, own_id))
 }
 
-/// The one resource whose tag speaks for them all: the oldest endpoint, or else the group.
+fn resources(inventory: &Inventory) -> impl Iterator<Item = (&String, &Tags)> {
+    inventory.live().map(|own| (&own.id, &own.tags)).chain(inventory.own_groups.iter().map(|own| (&own.id, &own.tags)))
+}
+
+/// The one resource whose tag speaks for them all: the oldest endpoint, or the group if only that has the tag.
 fn leading(inventory: &Inventory) -> Option<(&String, &Tags)> {
     let endpoint = inventory.live().min_by_key(|own| own.created).map(|own| (&own.id, &own.tags));
-    endpoint.or_else(|| inventory.own_groups.first().map(|own| (&own.id, &own.tags)))
+    let group = inventory.own_groups.first().map(|own| (&own.id, &own.tags));
+    endpoint.into_iter().chain(group).min_by_key(|(_, tags)| Claim::on(tags).owner.is_none())
 }
 
 /// The owner of what looks like this object's, if that is another.
-pub(super) fn other_owner<'a>(pass: &Pass<'_>, inventory: &'a Inventory) -> Option<&'a str> {
+fn other_owner<'a>(pass: &Pass<'_>, inventory: &'a Inventory) -> Option<&'a str> {
     let (_, tags) = leading(inventory).filter(|(_, tags)| tags.get(tags::OBJECT) == Some(&pass.object_key))?;
     Claim::on(tags).owner.filter(|owner| *owner != pass.status.managed.owner)
 }
@@ -101,14 +106,33 @@ pub(super) fn check(pass: &mut Pass<'_>, inventory: &Inventory) -> Step {
     }
     pass.endpoints(Pace::Watchful.since(deadline))?;
     pass.groups(Pace::Routine.since(deadline))?;
-    let value = if asker == own_id { own_id } else { format!("{owner} {own_id}") };
-    Err(pass.attempt(set_tag(id, value)).unverified())
+    if asker != own_id {
+        return Err(pass.attempt(set_tag(id, format!("{owner} {own_id}"))).unverified());
+    }
+    // The leading resource last, so that none is left to speak for the former owner.
+    let next = resources(inventory).find(|(other, tags)| *other != id && Claim::on(tags).owner == Some(owner));
+    Err(pass.attempt(set_tag(next.map_or(id, |(other, _)| other), own_id)).unverified())
+}
+
+/// Whether deleting the object deletes the resources. One that was restored with its status must ask first.
+pub(super) fn may_remove(pass: &mut Pass<'_>, inventory: &Inventory) -> Step<bool> {
+    if other_owner(pass, inventory).is_none() {
+        return Ok(true);
+    }
+    let was_answered = |pass: &Pass<'_>| pass.status.managed.contest.as_ref().is_some_and(|contest| contest.answered);
+    let has_used_them = inventory.own_groups.iter().any(|own| own.id == pass.status.security_group_id);
+    if was_answered(pass) || !has_used_them {
+        return Ok(false);
+    }
+    match check(pass, inventory) {
+        Err(_) if was_answered(pass) => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
 }
 
 fn answer(pass: &mut Pass<'_>, inventory: &Inventory) {
     let own_id = pass.status.managed.owner.clone();
-    let endpoints = inventory.live().map(|own| (&own.id, &own.tags));
-    for (id, tags) in endpoints.chain(inventory.own_groups.iter().map(|own| (&own.id, &own.tags))) {
+    for (id, tags) in resources(inventory) {
         if matches!(Claim::on(tags), Claim { owner: Some(owner), asker: Some(_) } if owner == own_id) {
             pass.attempt_aside(set_tag(id, &own_id));
         }

@@ -15,8 +15,9 @@ use super::reach::Reach;
 use super::route53;
 use crate::api::DnsPath;
 use crate::api::ledger::Aspect;
+use crate::api::valid::Dns;
 use crate::api::values::DnsName;
-use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State};
+use crate::model::{Direction, Endpoint, Pace, Permission, Policy, Query, Rule, Source, State, tags};
 
 pub(super) const RULES_PER_DIRECTION: usize = 60;
 /// For this long, the rules of a cluster that should be about to write some are read at the fast pace.
@@ -30,7 +31,7 @@ pub(super) struct Admissions {
     /// Some peer is not admitted for a cause that other clusters cannot see.
     pub has_refused: bool,
     justified: BTreeSet<Permission>,
-    /// Some peer's rules are not listed, so any rule for a peer may be for it.
+    /// Some peer's rules or needs are not known, so any rule for a peer may be for it.
     is_partial: bool,
 }
 
@@ -53,7 +54,7 @@ fn neighbours<'a>(pass: &mut Pass<'_>, site: &'a Site<'_>) -> Vec<&'a Arc<Endpoi
         let others = services.iter().flat_map(|service| endpoints.for_service(vpc_id, service));
         // The Go operator does not say which names it uses.
         found.extend(others.filter(|other| {
-            !site.inventory.owns(&other.id) && (!other.cooperates() || asks_for_name(pass, site, other))
+            !site.inventory.owns(&other.id) && (!other.cooperates() || asks_for_name(pass, site, other) != Some(false))
         }));
     }
     found.retain(|other| matches!(other.state, State::Pending | State::Available) && other.tags.by_operator());
@@ -69,24 +70,51 @@ fn wants_private_name(site: &Site<'_>) -> bool {
 fn may_come_here(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Step<bool> {
     let mut holders = site.inventory.endpoints.with_private_dns(&site.vpc_id, &peer.service);
     let is_held_by_another = holders.any(|holder| holder.state.is_live() && !site.inventory.owns(&holder.id));
-    let by_private_name = match site.inventory.live().find(|own| own.private_dns) {
-        // A holder that was inherited gains rules only for peers that say they need its name.
-        Some(_) => !pass.is_unsettled(Aspect::Peers) || asks_for_name(pass, site, peer),
-        None => wants_private_name(site) && !is_held_by_another,
-    };
+    let is_holder = site.inventory.live().any(|own| own.private_dns);
+    // A holder that was inherited gains rules only for peers that say they need its name.
+    let is_presumed = !(peer.cooperates() || (is_holder && pass.is_unsettled(Aspect::Peers)));
+    let by_private_name = (is_holder || (wants_private_name(site) && !is_held_by_another))
+        && (is_presumed || asks_for_name(pass, site, peer) == Some(true));
     Ok(by_private_name || route53::is_guest(pass, site, peer)?)
 }
 
-/// Whether the peer's cluster resolves the private name, by private DNS or by a record of that name.
-fn asks_for_name(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> bool {
-    if peer.wants_private_dns() || peer.tags.advertised_names().next().is_none() {
-        return peer.wants_private_dns();
+/// Whether the peer's cluster resolves the private name, by private DNS or by a record of that name. `None` while the
+/// service's names are not known.
+fn asks_for_name(pass: &mut Pass<'_>, site: &Site<'_>, peer: &Endpoint) -> Option<bool> {
+    if peer.wants_private_dns() || peer.tags.is_true(tags::USES_PRIVATE_NAME) {
+        return Some(true);
     }
-    let holder = site.inventory.live().find(|own| own.private_dns && own.service == peer.service);
-    let private_names = private_dns::names_of(pass, site, holder.map_or(peer, |holder| holder));
-    let mut advertised = peer.tags.advertised_names().map(DnsName::from_aws);
-    // While the names are not known, no one loses access.
-    private_names.is_empty() || advertised.any(|name| private_dns::shadowing(&private_names, &name) == Shadow::Answers)
+    includes_private_name(pass, site, peer, peer.tags.advertised_names().map(DnsName::from_aws).collect())
+}
+
+/// Such an endpoint lists no names, since it can be handed none.
+pub(super) fn uses_private_name_through_external_dns(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    own: &Endpoint,
+) -> Option<bool> {
+    let names = match &site.wanted.spec.dns {
+        Ok(Dns::ExternalDns { outputs, .. }) if site.path == DnsPath::ExternalDns => {
+            outputs.iter().flat_map(|it| it.hostnames.clone()).collect()
+        }
+        _ => Vec::new(),
+    };
+    includes_private_name(pass, site, own, names)
+}
+
+fn includes_private_name(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    endpoint: &Endpoint,
+    names: Vec<DnsName>,
+) -> Option<bool> {
+    if names.is_empty() {
+        return Some(false);
+    }
+    let holder = site.inventory.live().find(|own| own.private_dns && own.service == endpoint.service);
+    let private_names = private_dns::names_of(pass, site, holder.map_or(endpoint, |holder| holder));
+    let is_answered = |name| private_dns::shadowing(&private_names, name) == Shadow::Answers;
+    (!private_names.is_empty()).then(|| names.iter().any(is_answered))
 }
 
 /// Whether the peer resolves a name that we are still giving up.
@@ -124,6 +152,7 @@ pub(super) fn admissions(
             pass.watch(Query::Endpoints, Pace::Fast);
         }
         let is_guest = can_host && peer.serves() && may_come_here(pass, site, peer)?;
+        admissions.is_partial |= !is_guest && wants_private_name(site) && asks_for_name(pass, site, peer).is_none();
         if peer.policy != policy {
             if is_guest {
                 not_admitted(pass, peer, "the endpoint policies differ; give both the same policyDocument");
@@ -166,12 +195,14 @@ fn may_add(
     planned: usize,
 ) -> Step<bool> {
     let mut ingress = present.iter().filter(|rule| rule.permission.direction == Direction::Ingress);
-    if !needed.is_empty() && ingress.clone().count() + planned + needed.len() > RULES_PER_DIRECTION {
+    let total = if needed.is_empty() { 0 } else { ingress.clone().count() + planned + needed.len() };
+    if total > RULES_PER_DIRECTION {
         not_admitted(pass, peer, "the security group is full; set securityGroup.useVpcCidr");
         return Ok(false);
     }
-    // A rule that names a peer's group blocks that cluster's uninstall for as long as it exists.
-    if needed.iter().any(|rule| matches!(rule.source, Source::Group(_))) {
+    // A rule that names a peer's group blocks that cluster's uninstall for as long as it exists. Many rules of any kind
+    // may have to make room for our own.
+    if total > RULES_PER_DIRECTION / 2 || needed.iter().any(|rule| matches!(rule.source, Source::Group(_))) {
         let Some(sample) = ingress.find(|rule| !rule.is_placeholder()) else {
             pass.watch(Query::Rules, Pace::Fast);
             return Err(Problem::progressing("Adding the group's own rules"));

@@ -10,6 +10,7 @@ use super::memory::after;
 use super::pass::Pass;
 use super::problem::{Problem, Step};
 use super::reach::Reach;
+use crate::api::DnsPath;
 use crate::model::{Endpoint, Pace, Query, State};
 
 /// A running operator admits a peer well within this. One that has not is taken to be down.
@@ -104,28 +105,33 @@ pub(super) fn may_take_over(
     Ok(served_now.all(|user| reach.serves(primary, user)))
 }
 
-/// Before claiming a free private name: if we would shut a standby out, one that would not goes first.
-pub(super) fn let_others_claim(pass: &mut Pass<'_>, site: &Site<'_>, primary: &Endpoint) -> Step {
-    let others = site.inventory.endpoints.for_service(&site.vpc_id, &primary.service);
-    let others = others.filter(|it| it.serves() || it.state == State::Pending);
-    let others = others.filter(|it| it.wants_private_dns() && !it.is_leaving() && !site.inventory.owns(&it.id));
+/// Before claiming a free name that these endpoints want too: if we would shut one out, one that would not goes first.
+pub(super) fn let_others_claim<'a>(
+    pass: &mut Pass<'_>,
+    site: &Site<'_>,
+    primary: &Endpoint,
+    rivals: impl Iterator<Item = &'a Arc<Endpoint>>,
+) -> Step {
+    let others = rivals.filter(|it| it.serves() || it.state == State::Pending);
+    let others = others.filter(|it| it.service == primary.service && !it.is_leaving() && !site.inventory.owns(&it.id));
     let others: Vec<&Endpoint> = others.map(AsRef::as_ref).collect();
     if others.is_empty() {
         return Ok(());
     }
-    let noticed = pass.noticed("others want the private name");
+    let noticed = pass.noticed("others want the name");
     let reach = Reach::of(pass, site.inventory, &site.vpc_id, Pace::Routine.since(noticed))?;
     let serves_all = |host: &Endpoint| others.iter().chain([&primary]).all(|guest| reach.could_serve(host, guest));
     let better = others.iter().find(|other| other.tags.is_managed() && serves_all(other));
-    // One that is still being created is not admitted yet, by anyone.
-    let is_shut_out = |other: &&Endpoint| {
-        !if other.serves() { reach.serves(primary, other) } else { reach.could_serve(primary, other) }
+    // A private name cannot be taken back, so being about to admit a standby that already serves is not enough.
+    let is_shut_out = |other: &&Endpoint| match site.path != DnsPath::Route53 && other.serves() {
+        true => !reach.serves(primary, other),
+        false => !reach.could_serve(primary, other),
     };
     match better.filter(|_| others.iter().any(is_shut_out)) {
         Some(better) if !pass.has_come(after(noticed, PATIENCE)) => {
             pass.watch(Query::Endpoints, Pace::Fast);
             Err(Problem::progressing(format!(
-                "Leaving the private DNS name to {}, which can admit every cluster",
+                "Leaving the name to {}, which can admit every cluster",
                 better.describe()
             )))
         }

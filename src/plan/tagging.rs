@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::converge::Site;
 use super::pass::Pass;
-use super::{Action, Purpose, ownership};
+use super::{Action, Purpose, ownership, peers};
 use crate::api::DnsPath;
 use crate::api::field_error::{FieldError, Invalid};
 use crate::api::values::DnsName;
@@ -15,7 +15,8 @@ const MAX_TAG_VALUE: usize = 256;
 /// `Name`, the three that the Go operator sets too, the object and the DNS path.
 const FIXED_TAGS: usize = 6;
 /// An endpoint works without these, so they are left out where it has no room. The least needed comes first.
-const OPTIONAL_TAGS: [&str; 4] = [tags::ADMISSION, tags::OWNER, tags::INHERITED, tags::MIGRATING];
+const OPTIONAL_TAGS: [&str; 5] =
+    [tags::ADMISSION, tags::USES_PRIVATE_NAME, tags::OWNER, tags::INHERITED, tags::MIGRATING];
 
 pub(super) fn tag(key: &str, value: impl ToString) -> (String, String) {
     (key.to_owned(), value.to_string())
@@ -70,14 +71,22 @@ fn no_names(endpoint: &Endpoint) -> TagMap {
     endpoint.tags.iter().filter(|(key, _)| key.starts_with(tags::NAMES)).map(|(key, _)| tag(key, "")).collect()
 }
 
-/// Leaves out optional tags until the rest fit beside those that are present.
+/// Leaves out optional tags until the rest fit beside those that are present, with room for the one that a deletion adds.
 fn fitted(mut wanted: TagMap, present: &Tags) -> TagMap {
     for optional in OPTIONAL_TAGS.into_iter().filter(|key| present.get(key).is_none()) {
-        if wanted.keys().filter(|key| present.get(key).is_none()).count() > present.room() {
+        if wanted.keys().filter(|key| present.get(key).is_none()).count() >= present.room() {
             wanted.remove(optional);
         }
     }
     wanted
+}
+
+/// The optional tags that must go for these to fit.
+fn in_the_way(wanted: &TagMap, present: &Tags, room: usize) -> impl Iterator<Item = String> {
+    let excess = wanted.keys().filter(|key| present.get(key).is_none()).count().saturating_sub(room);
+    let optional: Vec<&str> = OPTIONAL_TAGS.into_iter().filter(|key| present.get(key).is_some()).collect();
+    let enough = if excess <= optional.len() { excess } else { 0 };
+    optional.into_iter().take(enough).map(String::from)
 }
 
 pub(super) fn for_new_group(pass: &mut Pass<'_>, site: &Site<'_>, name: &str) -> TagMap {
@@ -158,6 +167,10 @@ pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, group: Option<&Grou
         if let Some(refuses) = refuses_peers.filter(|refuses| *refuses || primary.tags.get(tags::ADMISSION).is_some()) {
             wanted.extend([tag(tags::ADMISSION, if refuses { tags::REFUSED } else { tags::OPEN })]);
         }
+        let uses_private_name = peers::uses_private_name_through_external_dns(pass, site, primary);
+        if let Some(uses) = uses_private_name.filter(|uses| *uses || primary.tags.is_true(tags::USES_PRIVATE_NAME)) {
+            wanted.extend([tag(tags::USES_PRIVATE_NAME, uses)]);
+        }
         retag(pass, site, [(&primary.id, &primary.tags)], &wanted);
     }
     let wanted = described(pass, site, &group.tags).into_iter().chain([tag(tags::NAME, &group.name)]).collect();
@@ -209,8 +222,10 @@ fn retag<'a>(
     let mut additions: BTreeMap<TagMap, Vec<String>> = BTreeMap::new();
     let mut removals: BTreeMap<Vec<String>, Vec<String>> = BTreeMap::new();
     for (id, present) in resources {
-        additions.entry(fitted(present.lacking(wanted), present)).or_default().push(id.clone());
-        removals.entry(dropped_keys(pass, site, present)).or_default().push(id.clone());
+        let (added, mut dropped) = (fitted(present.lacking(wanted), present), dropped_keys(pass, site, present));
+        dropped.extend(in_the_way(&added, present, present.room() + dropped.len()));
+        additions.entry(added).or_default().push(id.clone());
+        removals.entry(dropped).or_default().push(id.clone());
     }
     for (keys, ids) in removals.into_iter().filter(|(keys, _)| !keys.is_empty()) {
         pass.attempt_aside(Action::Untag { ids, keys });

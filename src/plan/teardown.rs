@@ -15,7 +15,7 @@ pub(super) fn run(pass: &mut Pass<'_>, removal: &Removal) -> Step {
     let services = services::remove_except(pass, &[]);
     let inventory = Inventory::take(pass)?;
     ownership::identify(pass);
-    if ownership::other_owner(pass, &inventory).is_some() {
+    if !ownership::may_remove(pass, &inventory)? {
         return services;
     }
     recover_ledger(pass, &inventory, removal)?;

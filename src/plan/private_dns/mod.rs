@@ -203,7 +203,9 @@ fn check_claim(
     }
     shadow::spare_other_services(site, &primary.service, names)?;
     shadow::spare_peers(pass, site, primary, names)?;
-    succession::let_others_claim(pass, site, primary)?;
+    let rivals =
+        site.inventory.endpoints.for_service(&site.vpc_id, &primary.service).filter(|it| it.wants_private_dns());
+    succession::let_others_claim(pass, site, primary, rivals)?;
     let formers = site.inventory.live().filter(|own| own.private_dns && own.id != primary.id);
     for former in formers {
         if refused == Some(Refusal::NameTaken)

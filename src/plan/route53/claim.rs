@@ -104,7 +104,10 @@ impl Claim<'_> {
             Tenure::Held(holder) if self.may_take_over(pass, name, &here, &holder)? => self.write(pass, name, &here),
             Tenure::Held(holder) => self.defer_to(pass, name, &holder).map(Outcome::Works),
             Tenure::Borrowed => self.site.serving().map(|primary| Outcome::Works(created(name, primary))),
-            Tenure::Free | Tenure::Ours | Tenure::Abandoned => self.write(pass, name, &here),
+            Tenure::Free | Tenure::Abandoned => {
+                self.let_others_claim(pass, name).and_then(|()| self.write(pass, name, &here))
+            }
+            Tenure::Ours => self.write(pass, name, &here),
         };
         let outcome = outcome.and_then(|outcome| answers.map(|()| outcome));
         // Whatever Route53 says, a peer's private DNS answers first.
@@ -139,6 +142,17 @@ impl Claim<'_> {
     fn is_peer(&self, name: &DnsName, holder: &Endpoint) -> bool {
         let service = self.site.lineup.primary.as_ref().map_or(&self.site.lineup.service, |primary| &primary.service);
         holder.vpc_id == self.site.vpc_id && holder.service == *service && self.publication.shared_names.contains(name)
+    }
+
+    fn let_others_claim(&self, pass: &mut Pass<'_>, name: &DnsName) -> Step {
+        // Only an endpoint that refuses peers can be the worse choice for certain, and the rest need not read anew.
+        let Some(primary) = self.site.serving().ok().filter(|primary| primary.refuses_peers()) else { return Ok(()) };
+        succession::let_others_claim(
+            pass,
+            self.site,
+            primary,
+            self.site.inventory.endpoints.advertising(&self.site.vpc_id, name),
+        )
     }
 
     fn may_take_over(&self, pass: &mut Pass<'_>, name: &DnsName, here: &Occupancy, holder: &Endpoint) -> Step<bool> {

@@ -7,6 +7,7 @@ use sandbox::spec::Spec;
 use serde_json::{Value, json};
 
 use super::account::{Account, node_group};
+use super::shared_vpc::vanish;
 use super::simulation::Simulation;
 use super::{CLUSTERS, NAME, Path, cases};
 use crate::api::values::DnsName;
@@ -96,6 +97,17 @@ proptest! {
         world.settle();
         assert_connects(&world, 1);
         assert_connects(&world, 2);
+    }
+
+    #[test]
+    fn a_closed_standby_leaves_a_destroyed_holders_name_to_another(path in path(), seed: u64, lag in 0..=2_i64) {
+        let mut world = Simulation::new(Account::new(), seed, lag);
+        join_in_turn(&mut world, path, 3);
+        afflict(&mut world, 1, path, Flaw::Closed);
+        world.run_for(20);
+        vanish(&mut world, 0);
+        world.settle();
+        (1..3).for_each(|index| assert_connects(&world, index));
     }
 
     #[test]

@@ -66,7 +66,7 @@ fn play(paths: [Path; 3], story: &Story, seed: u64, lag: i64) -> Simulation {
     world
 }
 
-fn vanish(world: &mut Simulation, index: usize) {
+pub(super) fn vanish(world: &mut Simulation, index: usize) {
     world.operators[index] = Operator::new(CLUSTERS[index]);
     let owned: Vec<String> = world.aws.account.endpoints.of_cluster(CLUSTERS[index]).map(|it| it.id.clone()).collect();
     for id in owned {

@@ -96,6 +96,30 @@ async fn tags_and_names_that_cannot_fit_on_an_endpoint_are_refused_with_the_fiel
 }
 
 #[tokio::test]
+async fn the_operators_optional_tags_make_room_for_a_spec_that_just_fits() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let before = sandbox.aws.inventory();
+    let (object, status) = cluster.create_ready("api", &sandbox.spec().route53()).await;
+    let tags: serde_json::Map<_, _> = (0..30).map(|n| (format!("tag-{n}"), json!("x"))).collect();
+    // Four of these names fill a tag, so with the first name they take 14.
+    let hostnames: Vec<String> = (0..54).map(|n| format!("{n:a<40}")).collect();
+    let last = format!("{}.{}", hostnames[53], sandbox::ZONE);
+    object
+        .patch_spec(
+            sandbox.spec().with(json!({"tags": tags})).zone(json!({"record": {"additionalHostnames": hostnames}})).0,
+        )
+        .await;
+    sandbox::wait::eventually("all tags", async || {
+        sandbox.endpoint(&status).tags.values().any(|value| value.ends_with(&last))
+    })
+    .await;
+    assert_eq!(sandbox.endpoint(&status).tags.len(), 50);
+    object.delete().await;
+    sandbox.assert_unchanged_since(&before);
+}
+
+#[tokio::test]
 async fn a_wildcard_and_the_hostname_wildcard_each_keep_their_own_marker() {
     let sandbox = Sandbox::new();
     let cluster = sandbox.cluster("alpha").start().await;

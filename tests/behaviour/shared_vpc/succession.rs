@@ -180,6 +180,16 @@ async fn an_object_that_wants_no_name_widens_no_holder() {
 }
 
 #[tokio::test]
+async fn a_cluster_for_which_external_dns_publishes_the_private_name_is_admitted() {
+    let sandbox = Sandbox::new();
+    let [alpha, beta] = clusters(&sandbox).await;
+    let (_, status) = Member::join(&alpha, &Path::PrivateDns.spec(&sandbox)).await;
+    let outputs = json!({"externalDns": {"outputs": [{"name": "main", "hostnames": [NAME]}]}});
+    beta.create("api", &sandbox.spec().with(json!({"customDns": outputs}))).await;
+    beta.reaches(NAME, &status).await;
+}
+
+#[tokio::test]
 async fn a_hundred_names_are_handed_over_with_no_gap_for_any() {
     let sandbox = Sandbox::new();
     let [alpha, beta] = clusters(&sandbox).await;

@@ -76,6 +76,25 @@ async fn a_restore_into_a_new_cluster_finds_its_resources() {
 }
 
 #[tokio::test]
+async fn a_restored_object_that_is_deleted_at_once_leaks_nothing() {
+    let sandbox = Sandbox::new();
+    let [lost] = clusters(&sandbox).await;
+    let restored = namesake(&sandbox).await;
+    let (before, spec) = (sandbox.aws.inventory(), Path::Route53.spec(&sandbox));
+    let backup = Member::join(&lost, &spec).await.0.object.get().await;
+    lost.operator.kill();
+    restored.operator.kill();
+
+    let object = restored.create("api", &spec).await;
+    object.patch(json!({"metadata": {"finalizers": backup["metadata"]["finalizers"]}})).await;
+    object.patch_status(backup["status"].clone()).await;
+    object.start_deleting().await;
+    restored.operator.start().await;
+    object.gone().await;
+    sandbox.assert_unchanged_since(&before);
+}
+
+#[tokio::test]
 async fn of_two_clusters_that_adopt_one_endpoint_at_once_one_gets_it() {
     let sandbox = Sandbox::new();
     let clusters = clusters::<2>(&sandbox).await;
