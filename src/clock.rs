@@ -1,14 +1,24 @@
 //! The time of day, advanced by the monotonic clock so that a step of the system's cannot fake a fresh read.
 
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::time::Instant;
 
 static START: LazyLock<(Timestamp, Instant)> = LazyLock::new(|| (Timestamp::now(), Instant::now()));
 
+#[cfg(test)]
+thread_local! {
+    /// Stands in for `START` under a paused clock, which each test has of its own.
+    pub(crate) static PAUSED_START: std::cell::Cell<Option<(Timestamp, Instant)>> = const { std::cell::Cell::new(None) };
+}
+
 pub fn now() -> Timestamp {
-    plus(START.0, START.1.elapsed())
+    let start = *START;
+    #[cfg(test)]
+    let start = PAUSED_START.get().unwrap_or(start);
+    plus(start.0, start.1.elapsed())
 }
 
 pub fn plus(time: Timestamp, wait: Duration) -> Timestamp {

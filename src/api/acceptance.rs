@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field_error::{FieldError, Findings, Invalid};
 use super::limits::Limits;
+use super::managed::{Managed, status_accessors};
 use super::unset::{is_unset, never_observed};
 use super::values::identifiers;
 
@@ -117,4 +118,8 @@ impl AcceptanceCriteria {
             namespace => identifiers::label(namespace).map(Accept::AccountsIn),
         }
     }
+}
+
+impl Managed for VpcEndpointAcceptance {
+    status_accessors!(VpcEndpointAcceptanceStatus);
 }

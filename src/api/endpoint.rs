@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::admission;
 use super::custom_dns::CustomDns;
 use super::endpoint_status::VpcEndpointStatus;
+use super::managed::{Managed, status_accessors};
 use super::unset::{boxed_if_set, is_unset};
 
 /// Keeps a VpcEndpoint until what it made in AWS is gone.
@@ -304,5 +305,16 @@ impl VpcEndpoint {
     /// An object that is being deleted and lacks the finalizer has nothing of the operator's.
     pub fn is_served(&self) -> bool {
         self.metadata.deletion_timestamp.is_none() || self.has_finalizer()
+    }
+}
+
+impl Managed for VpcEndpoint {
+    status_accessors!(VpcEndpointStatus);
+
+    const FINALIZER: Option<&'static str> = Some(FINALIZER);
+    const ANNOTATIONS: &'static [&'static str] = &[MIGRATE_DNS_ANNOTATION];
+
+    fn used_resources(&self) -> Vec<String> {
+        self.status.as_ref().filter(|_| !self.is_deleted()).map(VpcEndpointStatus::resource_ids).unwrap_or_default()
     }
 }

@@ -66,7 +66,25 @@ pub struct VpcEndpointStatus {
     pub conditions: Vec<Condition>,
 }
 
+/// Who wrote a status, which decides what can be learnt from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    /// It has a ledger.
+    ThisOperator,
+    /// It names resources, and has no ledger.
+    GoOperator,
+    /// The object is new, or its status was lost. Only tags can tell which.
+    Nobody,
+}
+
 impl VpcEndpointStatus {
+    pub(crate) fn author(&self) -> Author {
+        match (self.managed.account_id.is_empty(), self.names_resources()) {
+            (false, _) => Author::ThisOperator,
+            (true, true) => Author::GoOperator,
+            (true, false) => Author::Nobody,
+        }
+    }
     /// Whether something was or may have been created, which ties the object to its account and region.
     pub fn names_resources(&self) -> bool {
         !self.vpc_endpoint_id.is_empty() || !self.security_group_id.is_empty() || self.managed.group_requested

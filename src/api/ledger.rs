@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::endpoint::SecretReference;
 use super::unset::is_unset;
+pub use crate::compat::ledger::*;
 
 /// The operator's own notes. Monitoring should read the conditions instead.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -100,6 +101,7 @@ pub struct Ledger {
 #[serde(default, rename_all = "camelCase")]
 pub struct Contest {
     /// A digest of the other owner, this object and its generation. When one of them changes, the other is asked again.
+    /// During an adoption, the endpoint's id.
     pub about: String,
     /// The other owner has been asked whether it is still there.
     #[serde(skip_serializing_if = "is_unset")]
@@ -232,12 +234,12 @@ pub struct Inheritance {
     #[serde(skip_serializing_if = "is_unset")]
     pub record_name: String,
     /// What has not yet been seen to agree with the spec.
-    pub unsettled: Vec<Aspect>,
+    pub unsettled: Vec<DriftKind>,
 }
 
 /// A way in which inherited resources can differ from the spec.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum Aspect {
+pub enum DriftKind {
     Service,
     Vpc,
     Subnets,
@@ -251,7 +253,7 @@ pub enum Aspect {
     Services,
 }
 
-impl Aspect {
+impl DriftKind {
     pub const ENDPOINT: [Self; 7] =
         [Self::Service, Self::Vpc, Self::Subnets, Self::Groups, Self::Rules, Self::Peers, Self::Duplicates];
     pub const ROUTE53: [Self; 4] = [Self::Zone, Self::Hostname, Self::Record, Self::Services];

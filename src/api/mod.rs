@@ -15,6 +15,7 @@ mod endpoint_v1alpha1;
 pub mod field_error;
 pub mod ledger;
 pub(crate) mod limits;
+pub(crate) mod managed;
 pub mod template;
 mod unset;
 pub mod valid;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::endpoint::VpcEndpointSpec;
 use super::field_error::{FieldError, Findings, Invalid};
 use super::limits::Limits;
+use super::managed::{Managed, status_accessors};
 use super::unset::{is_unset, never_observed};
 
 /// Keeps a template until its children have been deleted.
@@ -120,4 +121,10 @@ impl VpcEndpointTemplateSpec {
         }
         problems
     }
+}
+
+impl Managed for VpcEndpointTemplate {
+    status_accessors!(VpcEndpointTemplateStatus);
+
+    const FINALIZER: Option<&'static str> = Some(FINALIZER);
 }

@@ -28,14 +28,6 @@ tokio::task_local! {
     pub(super) static CALLER: Option<Credentials>;
 }
 
-/// Addresses that replace the SDK's choice.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ApiUrls {
-    pub ec2: Option<String>,
-    pub route53: Option<String>,
-    pub sts: Option<String>,
-}
-
 type ByRegion<Client> = Mutex<HashMap<String, (Option<String>, Client)>>;
 
 pub(super) struct Clients {
@@ -81,6 +73,10 @@ impl Clients {
             )
             .load()
             .await;
+        Self::new(base)
+    }
+
+    pub fn new(base: SdkConfig) -> Self {
         Self {
             base,
             default_region: OnceCell::new(),

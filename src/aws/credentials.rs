@@ -1,6 +1,5 @@
-//! Whom AWS is called as, and how that identity's credentials are had.
+//! Getting and caching an identity's credentials.
 
-use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use aws_config::Region;
@@ -16,7 +15,8 @@ use tokio::time::Instant;
 
 use super::session::Session;
 use crate::api::OPERATOR_NAME;
-use crate::model::{Class, Failure};
+use crate::backoff::Backoff;
+use crate::model::{Class, Failure, Identity};
 
 const DEFAULT_CHAIN: &str = "loading AWS credentials";
 const ASSUME_ROLE: &str = "sts:AssumeRole";
@@ -24,45 +24,7 @@ const ASSUME_WITH_TOKEN: &str = "sts:AssumeRoleWithWebIdentity";
 /// Credentials with no end may still be rotated in a file.
 const REREAD: Duration = Duration::from_secs(300);
 const LONGEST_MARGIN: Duration = Duration::from_secs(300);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Identity {
-    /// The operator's own, from the SDK's chain.
-    Default,
-    Keys(Keys),
-    Role {
-        arn: String,
-        parent: Box<Identity>,
-    },
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Keys {
-    pub access_key_id: String,
-    pub secret_access_key: String,
-    pub session_token: Option<String>,
-}
-
-impl fmt::Debug for Keys {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Keys").finish_non_exhaustive()
-    }
-}
-
-impl Identity {
-    pub fn assuming(self, arn: &str) -> Self {
-        Self::Role { arn: arn.to_owned(), parent: Box::new(self) }
-    }
-
-    pub(super) fn parent(&self) -> Option<&Self> {
-        if let Self::Role { parent, .. } = self { Some(parent) } else { None }
-    }
-
-    pub(super) fn role_account(&self) -> Option<&str> {
-        if let Self::Role { arn, .. } = self { arn.split(':').nth(4) } else { None }
-    }
-}
+const BACKOFF: Backoff = Backoff::doubling(Duration::from_secs(1), Duration::from_secs(30));
 
 /// A result that many wait for and one fetches. A failure is kept for a while too, so that they do not all retry.
 pub(super) struct Cached<T>(tokio::sync::Mutex<Option<Entry<T>>>);
@@ -70,7 +32,7 @@ pub(super) struct Cached<T>(tokio::sync::Mutex<Option<Entry<T>>>);
 struct Entry<T> {
     result: Result<T, Failure>,
     until: Instant,
-    backoff: Duration,
+    failures: u32,
 }
 
 impl<T> Default for Cached<T> {
@@ -89,15 +51,12 @@ impl<T: Clone> Cached<T> {
         if let Some(entry) = entry.as_ref().filter(|entry| Instant::now() < entry.until) {
             return entry.result.clone();
         }
-        let backoff = entry
-            .as_ref()
-            .map_or(Duration::ZERO, |entry| entry.backoff * 2)
-            .clamp(Duration::from_secs(1), LONGEST_BACKOFF);
-        let (result, life, backoff) = match Box::pin(fetch()).await {
-            Ok((value, life)) => (Ok(value), life, Duration::ZERO),
-            Err(failure) => (Err(failure), backoff, backoff),
+        let failures = entry.as_ref().map_or(1, |entry| entry.failures.saturating_add(1));
+        let (result, life, failures) = match Box::pin(fetch()).await {
+            Ok((value, life)) => (Ok(value), life, 0),
+            Err(failure) => (Err(failure), BACKOFF.after(failures), failures),
         };
-        entry.insert(Entry { result, until: Instant::now() + life, backoff }).result.clone()
+        entry.insert(Entry { result, until: Instant::now() + life, failures }).result.clone()
     }
 
     /// Whether [`Self::get`] would succeed without waiting.

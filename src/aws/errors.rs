@@ -8,7 +8,7 @@ use crate::api::conditions::shortened;
 use crate::model::{Class, Detail, Failure, Refusal};
 
 const MAX_MESSAGE_BYTES: usize = 500;
-pub(super) const INVALID_BATCH: &str = "InvalidChangeBatch";
+const INVALID_BATCH: &str = "InvalidChangeBatch";
 
 /// A failure that AWS did not name gets a code of ours.
 pub(super) fn code_and_message<E: ProvideErrorMetadata + std::error::Error + 'static>(
@@ -66,6 +66,7 @@ fn detail(class: Class, code: &str, message: &str) -> Option<Detail> {
     match (class, message.split_once("supported for remote access")) {
         (Class::Denied, _) => Some(Detail::Denial(denial::parse(message))),
         (Class::Credentials, _) => (code == "SignatureDoesNotMatch").then_some(Detail::Signature),
+        _ if code == INVALID_BATCH => Some(Detail::Batch),
         (Class::Invalid, Some((_, zones))) => ids(zones, |word| word.contains("-az")).map(Detail::OpenZones),
         (Class::Invalid, None) => ids(message, |word| word.starts_with("subnet-")).map(Detail::Subnets),
         _ => None,

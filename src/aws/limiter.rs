@@ -175,3 +175,51 @@ impl Bucket {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CREATE: &str = "ec2:CreateVpcEndpoint";
+    const RECORDS: &str = "route53:ListResourceRecordSets";
+
+    /// The whole seconds that these calls take, one after the other.
+    async fn seconds_for(limiter: &Limiter, calls: usize, region: &str, action: &'static str, lane: Lane) -> u64 {
+        let start = Instant::now();
+        for _ in 0..calls {
+            limiter.wait(&RateLimits::default(), "1", region, action, lane).await;
+        }
+        start.elapsed().as_secs()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn ec2_has_a_bucket_in_each_region_and_route53_one_for_all() {
+        let limiter = Limiter::default();
+        assert_eq!(seconds_for(&limiter, 33, "a", CREATE, Lane::Urgent).await, 98);
+        assert_eq!(seconds_for(&limiter, 3, "b", CREATE, Lane::Urgent).await, 0);
+        assert_eq!(seconds_for(&limiter, 4, "a", RECORDS, Lane::Urgent).await, 0);
+        assert_eq!(seconds_for(&limiter, 5, "b", RECORDS, Lane::Urgent).await, 1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn drift_checks_keep_to_their_budget_and_urgent_calls_pass_a_queue() {
+        let limiter = Limiter::default();
+        assert_eq!(seconds_for(&limiter, 70, "a", RECORDS, Lane::Drift).await, 60);
+        let queue = (0..50).map(|_| seconds_for(&limiter, 1, "a", CREATE, Lane::Background));
+        let (_, urgent) = tokio::join!(futures::future::join_all(queue), async {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            seconds_for(&limiter, 1, "a", CREATE, Lane::Urgent).await
+        });
+        assert!(urgent < 7, "it waited {urgent} s");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_throttle_slows_a_bucket_down_for_a_while() {
+        let limiter = Limiter::default();
+        let bucket = limiter.wait(&RateLimits::default(), "1", "a", RECORDS, Lane::Urgent).await;
+        (0..5).for_each(|_| bucket.slow_down());
+        assert_eq!(seconds_for(&limiter, 9, "a", RECORDS, Lane::Urgent).await, 9);
+        tokio::time::sleep(Duration::from_secs(60)).await;
+        assert_eq!(seconds_for(&limiter, 9, "a", RECORDS, Lane::Urgent).await, 1);
+    }
+}

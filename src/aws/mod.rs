@@ -5,8 +5,8 @@ mod clients;
 mod credentials;
 mod denial;
 mod errors;
-mod feed;
 mod limiter;
+mod poller;
 mod read;
 mod scope;
 mod session;
@@ -23,18 +23,17 @@ use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub use clients::ApiUrls;
-pub use credentials::{Identity, Keys};
+pub use crate::model::identity::{ApiUrls, Identity, Keys};
 pub use limiter::Lane;
 pub use view::{Reader, View};
 
 use self::clients::Clients;
-use self::feed::Feed;
 use self::limiter::Limiter;
+use self::poller::Poller;
 use self::scope::Scope;
 use self::session::Session;
 use crate::config::Config;
-use crate::model::{Answer, Class, Effect, Endpoints, Failure, Groups, Pace, Query, Sighting};
+use crate::model::{Answer, Class, Confirmation, Effect, Endpoints, Failure, Groups, Pace, Query};
 use crate::operator::Metrics;
 
 /// What the AWS layer needs to know of the process around it. Asked anew for each call, so changes apply at once.
@@ -47,14 +46,24 @@ pub trait Surroundings: Send + Sync {
 }
 
 /// The most endpoints that one call may delete or accept.
-pub(crate) const ENDPOINTS_PER_CALL: usize = 25;
+const ENDPOINTS_PER_CALL: usize = 25;
 
-/// Every way into AWS. Dropping it stops the shared reads.
+/// Every way into AWS. Clones share identities, reads and limits, and dropping the last stops the reads.
+#[derive(Clone)]
 pub struct Aws {
     shared: Arc<Shared>,
-    sessions: Mutex<HashMap<(Identity, String), Weak<Session>>>,
-    scopes: Mutex<HashMap<(String, String), Arc<Scope>>>,
-    _stop_reads: DropGuard,
+    sessions: Arc<ByKey<(Identity, String), Weak<Session>>>,
+    scopes: Arc<ByKey<(String, String, Side), Arc<Scope>>>,
+    _stop_reads: Arc<DropGuard>,
+}
+
+type ByKey<K, V> = Mutex<HashMap<K, V>>;
+
+/// The two sides of PrivateLink have different permissions, so one's identities make no reads for the other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Side {
+    Consumer,
+    Provider,
 }
 
 struct Shared {
@@ -63,6 +72,19 @@ struct Shared {
     clients: Clients,
     limiter: Limiter,
     stopped: CancellationToken,
+    #[cfg(test)]
+    simulator: Option<Box<dyn Simulator>>,
+}
+
+/// Answers in place of the SDK, for tests under a paused clock.
+#[cfg(test)]
+pub(crate) trait Simulator: Send + Sync {
+    fn account_id(&self) -> String;
+    fn read<'a>(&'a self, query: &'a Query) -> futures::future::BoxFuture<'a, Result<Answer, Failure>>;
+    fn write<'a>(
+        &'a self,
+        action: &'a crate::plan::Action,
+    ) -> futures::future::BoxFuture<'a, Result<crate::plan::Receipt, Failure>>;
 }
 
 /// An identity in a region, and the reads that it shares with every other identity of its account.
@@ -72,16 +94,39 @@ pub struct Account {
     scope: Arc<Scope>,
 }
 
+impl Shared {
+    fn new(surroundings: Arc<dyn Surroundings>, metrics: Metrics, clients: Clients) -> Self {
+        let (limiter, stopped) = Default::default();
+        Self {
+            surroundings,
+            metrics,
+            clients,
+            limiter,
+            stopped,
+            #[cfg(test)]
+            simulator: None,
+        }
+    }
+}
+
 impl Aws {
     pub async fn new(surroundings: Arc<dyn Surroundings>, metrics: Metrics) -> Self {
-        let stopped = CancellationToken::new();
-        let clients = Clients::load().await;
-        Self {
-            _stop_reads: stopped.clone().drop_guard(),
-            shared: Arc::new(Shared { surroundings, metrics, clients, limiter: Limiter::default(), stopped }),
-            sessions: Mutex::default(),
-            scopes: Mutex::default(),
-        }
+        Self::with(Shared::new(surroundings, metrics, Clients::load().await))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn simulated(
+        surroundings: Arc<dyn Surroundings>,
+        metrics: Metrics,
+        simulator: impl Simulator + 'static,
+    ) -> Self {
+        let clients = Clients::new(aws_config::SdkConfig::builder().build());
+        Self::with(Shared { simulator: Some(Box::new(simulator)), ..Shared::new(surroundings, metrics, clients) })
+    }
+
+    fn with(shared: Shared) -> Self {
+        let _stop_reads = Arc::new(shared.stopped.clone().drop_guard());
+        Self { shared: Arc::new(shared), sessions: Arc::default(), scopes: Arc::default(), _stop_reads }
     }
 
     /// The region that the SDK's own chain gives.
@@ -91,9 +136,13 @@ impl Aws {
 
     /// Calls AWS only to learn the account of an identity that is new.
     pub async fn connect(&self, identity: &Identity, region: &str) -> Result<Account, Failure> {
+        self.connect_for(Side::Consumer, identity, region).await
+    }
+
+    pub(crate) async fn connect_for(&self, side: Side, identity: &Identity, region: &str) -> Result<Account, Failure> {
         let session = self.session(identity, region);
         let account_id = session.identify().await?;
-        let key = (account_id.clone(), region.to_owned());
+        let key = (account_id.clone(), region.to_owned(), side);
         let new = || Arc::new(Scope::new(self.shared.clone(), account_id, region.to_owned()));
         let scope = self.scopes.lock().entry(key).or_insert_with(new).clone();
         scope.admit(&session);
@@ -129,7 +178,7 @@ impl Account {
         }
     }
 
-    /// Leave to do work that nobody is waiting for, which only a few objects of an account and region have at once.
+    /// A permit for work that nobody is waiting for, which only a few objects of an account and region have at once.
     pub async fn background_turn(&self) -> Option<OwnedSemaphorePermit> {
         self.scope.background_turns.clone().acquire_owned().await.ok()
     }
@@ -140,20 +189,20 @@ impl Account {
     }
 
     /// As [`Self::record`]. The result tells when they do.
-    pub(crate) fn record_and_follow(&self, effect: &Effect) -> Sighting {
-        let sighting = Sighting::default();
-        effect.queries().into_iter().for_each(|query| self.feed(query).record(effect, sighting.clone()));
-        sighting
+    pub(crate) fn record_and_follow(&self, effect: &Effect) -> Confirmation {
+        let confirmation = Confirmation::default();
+        effect.queries().into_iter().for_each(|query| self.poller(query).record(effect, confirmation.clone()));
+        confirmation
     }
 
-    fn feed(&self, query: Query) -> Arc<Feed> {
+    fn poller(&self, query: Query) -> Arc<Poller> {
         let caller = query.depends_on_caller().then(|| self.session.identity.clone());
-        self.scope.feed(query, caller)
+        self.scope.poller(query, caller)
     }
 
     /// Nothing is planned on this read until it has been repeated.
     pub fn distrust(&self, query: Query) {
-        self.feed(query).distrust();
+        self.poller(query).distrust();
     }
 }
 

@@ -8,9 +8,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::feed::{Feed, Next, is_expected, is_refusal};
 use super::limiter::Lane;
-use super::read::Memo;
+use super::poller::{Next, Poller, is_expected, is_refusal};
+use super::read::ParseCache;
 use super::session::Session;
 use super::{Identity, Shared, read};
 use crate::clock;
@@ -21,7 +21,7 @@ const IDENTITIES_TRIED: usize = 3;
 /// Enough to keep the rate limits busy. More would only wait, and hold memory meanwhile.
 const BACKGROUND_TURNS: usize = 24;
 
-type FeedKey = (Query, Option<Identity>);
+type PollerKey = (Query, Option<Identity>);
 
 pub(super) struct Scope {
     shared: Arc<Shared>,
@@ -29,14 +29,14 @@ pub(super) struct Scope {
     pub region: String,
     /// The one that worked last comes first.
     sessions: Mutex<Vec<Weak<Session>>>,
-    feeds: Mutex<HashMap<FeedKey, Arc<Feed>>>,
+    pollers: Mutex<HashMap<PollerKey, Arc<Poller>>>,
     pub background_turns: Arc<Semaphore>,
 }
 
 impl Scope {
     pub fn new(shared: Arc<Shared>, account_id: String, region: String) -> Self {
         let background_turns = Arc::new(Semaphore::new(BACKGROUND_TURNS));
-        Self { shared, account_id, region, sessions: Mutex::default(), feeds: Mutex::default(), background_turns }
+        Self { shared, account_id, region, sessions: Mutex::default(), pollers: Mutex::default(), background_turns }
     }
 
     /// The newest identity reads first: it is the one that a rotated Secret now names.
@@ -46,33 +46,34 @@ impl Scope {
             sessions.retain(|known| known.strong_count() > 0);
             sessions.insert(0, Arc::downgrade(session));
             drop(sessions);
-            self.feeds.lock().values().for_each(|feed| feed.retry_if_refused());
+            self.pollers.lock().values().for_each(|poller| poller.retry_if_refused());
         }
     }
 
-    pub fn feed(self: &Arc<Self>, query: Query, caller: Option<Identity>) -> Arc<Feed> {
-        let start = |(query, caller): &FeedKey| {
-            let feed = Arc::new(Feed::new(query.clone(), caller.clone()));
-            tokio::spawn(self.shared.stopped.clone().run_until_cancelled_owned(self.clone().repeat(feed.clone())));
-            feed
+    pub fn poller(self: &Arc<Self>, query: Query, caller: Option<Identity>) -> Arc<Poller> {
+        let start = |(query, caller): &PollerKey| {
+            let poller = Arc::new(Poller::new(query.clone(), caller.clone()));
+            tokio::spawn(self.shared.stopped.clone().run_until_cancelled_owned(self.clone().repeat(poller.clone())));
+            poller
         };
-        self.feeds.lock().entry((query, caller)).or_insert_with_key(start).clone()
+        self.pollers.lock().entry((query, caller)).or_insert_with_key(start).clone()
     }
 
-    async fn repeat(self: Arc<Self>, feed: Arc<Feed>) {
-        let _age = Age { scope: &self, feed: &feed };
-        let mut memo = Arc::default();
+    async fn repeat(self: Arc<Self>, poller: Arc<Poller>) {
+        let _age = Age { scope: &self, poller: &poller };
+        let mut cache = Arc::default();
         loop {
-            match feed.next(self.shared.surroundings.config().sync_period, self.stretch(&feed.query)) {
+            match poller.next(self.shared.surroundings.config().sync_period, self.stretch(&poller.query)) {
                 Next::WaitUntil(time) => tokio::select! {
+                    biased;
                     () = clock::sleep_until(time) => {}
-                    () = feed.nudged() => {}
+                    () = poller.nudged() => {}
                 },
-                Next::Load(lane) => Box::pin(self.load(&feed, lane, &mut memo)).await,
+                Next::Load(lane) => Box::pin(self.load(&poller, lane, &mut cache)).await,
                 Next::Retire => break,
             }
         }
-        self.feeds.lock().remove(&(feed.query.clone(), feed.caller.clone()));
+        self.pollers.lock().remove(&(poller.query.clone(), poller.caller.clone()));
     }
 
     /// The time between drift checks that the budget for this read allows.
@@ -80,39 +81,43 @@ impl Scope {
         if read::is_route53(query) { self.shared.limiter.drift_queue(&self.account_id) } else { Duration::ZERO }
     }
 
-    async fn load(&self, feed: &Feed, lane: Lane, memo: &mut Arc<Memo>) {
+    async fn load(&self, poller: &Poller, lane: Lane, cache: &mut Arc<ParseCache>) {
         let started = clock::now();
         // A drift check can wait many minutes for Route53's budget. It starts over once someone needs its answer.
         let result = tokio::select! {
-            result = self.fetch(feed, lane, memo) => result,
-            () = feed.outranks(lane), if read::is_route53(&feed.query) => return,
+            result = self.fetch(poller, lane, cache) => result,
+            () = poller.outranks(lane), if read::is_route53(&poller.query) => return,
         };
         match &result {
-            Ok(_) => self.shared.metrics.snapshot_taken(feed.query.resource(), &self.label(feed)),
-            Err(failure) if is_expected(&feed.query, failure) => {
+            Ok(_) => self.shared.metrics.snapshot_taken(poller.query.resource(), &self.label(poller)),
+            Err(failure) if is_expected(&poller.query, failure) => {
                 tracing::info!(account = self.account_id, region = self.region, %failure, "doing without an optional read")
             }
             Err(failure) => {
                 tracing::warn!(account = self.account_id, region = self.region, %failure, "cannot read from AWS")
             }
         }
-        feed.finish(started, result);
-        if read::is_route53(&feed.query) {
+        poller.finish(started, result);
+        if read::is_route53(&poller.query) {
             let period = self.shared.limiter.longest_drift_queue().max(self.shared.surroundings.config().sync_period);
             self.shared.metrics.set_route53_drift_period(period);
         }
     }
 
     /// One identity that is denied, or cannot get credentials, must not blind the account's others.
-    async fn fetch(&self, feed: &Feed, lane: Lane, memo: &mut Arc<Memo>) -> Result<Answer, Failure> {
+    async fn fetch(&self, poller: &Poller, lane: Lane, cache: &mut Arc<ParseCache>) -> Result<Answer, Failure> {
+        #[cfg(test)]
+        if let Some(simulator) = &self.shared.simulator {
+            return simulator.read(&poller.query).await;
+        }
         let mut sessions: Vec<Arc<Session>> = self.sessions.lock().iter().filter_map(Weak::upgrade).collect();
-        sessions.retain(|session| feed.caller.as_ref().is_none_or(|caller| *caller == session.identity));
+        sessions.retain(|session| poller.caller.as_ref().is_none_or(|caller| *caller == session.identity));
         sessions.sort_by_cached_key(|session| !session.is_at_hand());
         let (mut first_failure, mut refusals) = (None, 0);
         for session in sessions {
             let failure = match session.unmetered("reading from AWS").await {
                 Err(failure) => failure,
-                Ok(_) => match read::fetch(&session, &feed.query, lane, memo).await {
+                Ok(_) => match read::fetch(&session, &poller.query, lane, cache).await {
                     Err(failure) if is_refusal(&failure) => {
                         refusals += 1;
                         failure
@@ -129,9 +134,9 @@ impl Scope {
         Err(first_failure.unwrap_or_else(|| Failure::new(Class::Queued, "reading from AWS", "no identity is in use")))
     }
 
-    fn label(&self, feed: &Feed) -> String {
+    fn label(&self, poller: &Poller) -> String {
         // A query can be long, and an identity holds keys.
-        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((&feed.query, &feed.caller));
+        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((&poller.query, &poller.caller));
         format!("{}/{}/{digest:x}", self.account_id, self.region)
     }
 }
@@ -139,11 +144,11 @@ impl Scope {
 /// Takes a read out of the snapshot age metric, however its task ends.
 struct Age<'a> {
     scope: &'a Scope,
-    feed: &'a Feed,
+    poller: &'a Poller,
 }
 
 impl Drop for Age<'_> {
     fn drop(&mut self) {
-        self.scope.shared.metrics.forget_snapshot(self.feed.query.resource(), &self.scope.label(self.feed));
+        self.scope.shared.metrics.forget_snapshot(self.poller.query.resource(), &self.scope.label(self.poller));
     }
 }

@@ -12,12 +12,12 @@ use tokio::time::Instant;
 
 use super::batch::Batcher;
 use super::clients::CALLER;
-use super::credentials::{self, Cached, Identity};
+use super::credentials::{self, Cached};
 use super::limiter::{Bucket, Lane};
 use super::{ENDPOINTS_PER_CALL, Shared, errors, signing};
 use crate::api::values::ZoneId;
 use crate::clock;
-use crate::model::{Answer, Change, Class, Detail, Failure};
+use crate::model::{Answer, Change, Class, Detail, Failure, Identity};
 
 /// A write that waits longer for its turn is planned again, on a newer view.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -34,6 +34,8 @@ pub(super) struct Session {
     pub parent: Option<Arc<Session>>,
     pub deletions: Batcher<String, Done>,
     pub record_changes: Mutex<HashMap<ZoneId, Weak<ZoneBatcher>>>,
+    /// By the service's id.
+    pub acceptances: Mutex<HashMap<String, Weak<Batcher<String, Done>>>>,
     pub service_reads: Batcher<String, Result<Answer, Failure>>,
     credentials: Cached<Credentials>,
     identification: Cached<String>,
@@ -45,7 +47,7 @@ pub(super) struct Session {
     is_kept: AtomicBool,
 }
 
-/// Leave to make one call.
+/// A rate-limit permit for one call.
 pub(super) struct Call<'a> {
     session: &'a Session,
     action: &'static str,
@@ -64,6 +66,7 @@ impl Session {
             parent,
             deletions: Batcher::new(ENDPOINTS_PER_CALL, |_| 1),
             record_changes: Mutex::default(),
+            acceptances: Mutex::default(),
             service_reads: Batcher::new(100, |_| 1),
             credentials: Cached::default(),
             identification: Cached::default(),
@@ -92,6 +95,10 @@ impl Session {
 
     /// The account's id.
     pub async fn identify(&self) -> Result<String, Failure> {
+        #[cfg(test)]
+        if let Some(simulator) = &self.shared.simulator {
+            return Ok(simulator.account_id());
+        }
         let id = match self.account_id.get().map(String::as_str).or(self.identity.role_account()) {
             Some(id) => id.to_owned(),
             None => self.identification.get(|| async { Ok((self.ask_for_account().await?, FOREVER)) }).await?,

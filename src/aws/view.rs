@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use tokio::sync::Notify;
 
 use super::Account;
-use super::feed::{Feed, Subscriber};
 use super::limiter::Lane;
+use super::poller::{Poller, Subscriber};
 use crate::model::{Cloud, Need, Pace, Query, Snapshot, Unread};
 
 /// Holds subscriptions from one plan to the next.
 pub struct Reader {
     id: u64,
     waker: Arc<Notify>,
-    feeds: Vec<Arc<Feed>>,
+    pollers: Vec<Arc<Poller>>,
     /// The reads need one of the account's identities to stay in use.
     account: Option<Account>,
 }
@@ -24,13 +24,13 @@ pub struct View<'a> {
     account: &'a Account,
     lane: Lane,
     /// Each with its pace, and whether it had to be waited for.
-    touched: RefCell<Vec<(Arc<Feed>, Pace, bool)>>,
+    touched: RefCell<Vec<(Arc<Poller>, Pace, bool)>>,
 }
 
 impl Reader {
     pub fn new(waker: Arc<Notify>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), waker, feeds: Vec::new(), account: None }
+        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), waker, pollers: Vec::new(), account: None }
     }
 
     /// Runs `look`, and then follows what it read in place of whatever was followed before.
@@ -38,11 +38,11 @@ impl Reader {
         let view = View { account, lane, touched: RefCell::default() };
         let result = look(&view);
         let touched = view.touched.into_inner();
-        self.feeds.retain(|feed| touched.iter().all(|(kept, ..)| !Arc::ptr_eq(kept, feed)));
+        self.pollers.retain(|poller| touched.iter().all(|(kept, ..)| !Arc::ptr_eq(kept, poller)));
         self.rest();
-        for (feed, pace, is_waiting) in touched {
-            feed.subscribe(self.id, Some(Subscriber { pace, is_waiting, waker: self.waker.clone() }));
-            self.feeds.push(feed);
+        for (poller, pace, is_waiting) in touched {
+            poller.subscribe(self.id, Some(Subscriber { pace, is_waiting, waker: self.waker.clone() }));
+            self.pollers.push(poller);
         }
         self.account = Some(account.clone());
         result
@@ -50,7 +50,7 @@ impl Reader {
 
     /// Follows nothing.
     pub fn rest(&mut self) {
-        self.feeds.drain(..).for_each(|feed| feed.subscribe(self.id, None));
+        self.pollers.drain(..).for_each(|poller| poller.subscribe(self.id, None));
         self.account = None;
     }
 
@@ -77,12 +77,12 @@ impl Drop for Reader {
 impl Cloud for View<'_> {
     fn read(&self, query: Query, need: Need) -> Result<Snapshot, Unread> {
         let mut touched = self.touched.borrow_mut();
-        let index = touched.iter().position(|(feed, ..)| feed.query == query).unwrap_or_else(|| {
-            touched.push((self.account.feed(query), need.pace, false));
+        let index = touched.iter().position(|(poller, ..)| poller.query == query).unwrap_or_else(|| {
+            touched.push((self.account.poller(query), need.pace, false));
             touched.len() - 1
         });
-        let (feed, pace, is_waiting) = &mut touched[index];
-        let result = feed.read(need.since, self.lane);
+        let (poller, pace, is_waiting) = &mut touched[index];
+        let result = poller.read(need.since, self.lane);
         *pace = need.pace.min(*pace);
         *is_waiting |= matches!(result, Err(Unread::Loading));
         result

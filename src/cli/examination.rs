@@ -7,19 +7,22 @@ use futures::future::join_all;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
 use super::fleet::{self, Fleet};
+use crate::api::managed::Managed;
 use crate::api::{VpcEndpoint, VpcEndpointStatus, conditions};
 use crate::aws::Account;
 use crate::clock;
-use crate::cluster::Resolved;
-use crate::operator::mirror::Key;
-use crate::plan::preview::{Horizon, Preview, Prospect, Roster};
-use crate::plan::{self, Problem, condition, reason};
+use crate::controller::endpoint::resolve::Resolved;
+use crate::model::Key;
+use crate::plan::preview::{DryRunCluster, Horizon, Preview, Prospect};
+use crate::plan::{self, Cause, Problem, condition, reason};
 
 /// Reasons that say that a call failed.
 const FAILED_CALLS: [&str; 4] =
     [reason::ACCESS_DENIED, reason::CREDENTIALS_UNAVAILABLE, reason::THROTTLED, reason::UNAVAILABLE];
 /// Reasons that may come from AWS's answer to a write, which no read shows.
-const REFUSED_WRITES: [&str; 6] = [
+const REFUSED_WRITES: [&str; 8] = [
+    reason::WRITE_FAILED,
+    reason::UNSUCCESSFUL,
     reason::QUOTA_EXCEEDED,
     reason::REQUEST_REFUSED,
     reason::DEPENDENCY_VIOLATION,
@@ -44,13 +47,16 @@ impl Examined {
 
     /// What the operator itself last said of a failed write for this spec.
     pub fn reported_refusal(&self) -> Option<&Condition> {
-        let status = self.object.status.as_ref()?;
-        let ready = conditions::find(&status.conditions, condition::READY).filter(|ready| ready.status == "False");
-        let mut complaints = ready.into_iter().chain(conditions::find(&status.conditions, condition::DEGRADED));
-        complaints
-            .find(|it| FAILED_CALLS.iter().chain(&REFUSED_WRITES).any(|reason| it.reason == *reason))
-            .filter(|_| Some(status.observed_generation) == self.object.metadata.generation)
+        let status =
+            self.object.status.as_ref().filter(|status| status.observed_generation == self.object.generation())?;
+        reported_refusal(&status.conditions)
     }
+}
+
+pub fn reported_refusal(stored: &[Condition]) -> Option<&Condition> {
+    let ready = conditions::find(stored, condition::READY).filter(|ready| ready.status == "False");
+    let mut complaints = ready.into_iter().chain(conditions::find(stored, condition::DEGRADED));
+    complaints.find(|it| FAILED_CALLS.iter().chain(&REFUSED_WRITES).any(|reason| it.reason == *reason))
 }
 
 /// Fails if one cause keeps every object from being judged.
@@ -81,7 +87,8 @@ async fn look_ahead(
     resolved: &[Result<Resolved, Problem>],
     horizon: Horizon,
 ) -> Vec<Prospect> {
-    let mut preview = Preview::new(&fleet.config, Roster::new(&fleet.objects, fleet.world.services.all()), horizon);
+    let mut preview =
+        Preview::new(&fleet.config, DryRunCluster::new(&fleet.objects, fleet.endpoints.services.all()), horizon);
     let mut accounts = Vec::new();
     for (key, resolved) in keys.iter().zip(resolved) {
         let Ok(Resolved { subject, goal, account, has_foreign_status }) = resolved else { continue };
@@ -110,20 +117,22 @@ fn unresolved(key: Key, object: Arc<VpcEndpoint>, problem: Problem) -> Examined 
 
 /// Tells what is wrong with the caller's access from what is wrong with the object.
 pub fn local_cause(object: &VpcEndpoint, stored: &VpcEndpointStatus, problem: &Problem) -> Option<String> {
-    let (cause, _) = problem.message.split_once("; ").unwrap_or((&problem.message, ""));
-    let is_bad_secret =
-        problem.kind == plan::Kind::Stalled && cause.contains("the Secret") && !cause.contains("may not be read");
     let operator_agrees =
         conditions::find(&stored.conditions, condition::READY).is_some_and(|it| it.reason == problem.reason);
-    let is_other_account = problem.reason == reason::CHANGE_REFUSED
-        && cause.contains(&stored.managed.account_id)
-        && Some(stored.observed_generation) == object.metadata.generation;
-    if is_other_account && !operator_agrees && !stored.managed.account_id.is_empty() {
+    let is_unedited = stored.observed_generation == object.generation();
+    if problem.cause == Some(Cause::OtherAccount) && is_unedited && !operator_agrees {
         let account = &stored.managed.account_id;
-        Some(format!(
+        return Some(format!(
             "the resources are in AWS account {account} and your credentials are for another; set AWS_PROFILE"
-        ))
-    } else if FAILED_CALLS.contains(&&*problem.reason) && !is_bad_secret {
+        ));
+    }
+    failed_call(problem)
+}
+
+/// Says that a call with the caller's own access failed, if that is the problem.
+pub fn failed_call(problem: &Problem) -> Option<String> {
+    let cause = problem.summary();
+    if FAILED_CALLS.contains(&&*problem.reason) && problem.cause != Some(Cause::InvalidSecret) {
         Some(format!(
             "{cause}; this command uses your own access to AWS and to Secrets, so check AWS_PROFILE and your login"
         ))

@@ -7,6 +7,7 @@ use kube::{Api, Client, Resource};
 
 use super::output::Output;
 use crate::api::values::identifiers;
+use crate::model::Key;
 use crate::operator::client::{Connection, operator_namespace};
 
 /// The cluster and the config. Accepted before or after a command.
@@ -52,6 +53,17 @@ impl Scope {
     /// `None` is all namespaces.
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref().filter(|_| !self.all_namespaces)
+    }
+
+    /// The namespace and the name that a command's argument selects. It may be written `namespace/name`.
+    pub fn narrowed_by<'a>(&'a self, name: Option<&'a str>) -> (Option<&'a str>, Option<&'a str>) {
+        name.and_then(|name| name.split_once('/'))
+            .map_or((self.namespace(), name), |(namespace, name)| (Some(namespace), Some(name)))
+    }
+
+    pub fn selects(&self, name: Option<&str>, key: &Key) -> bool {
+        let (namespace, name) = self.narrowed_by(name);
+        namespace.is_none_or(|it| it == key.0) && name.is_none_or(|it| it == key.1)
     }
 
     pub fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self, kube: Client) -> Api<K> {

@@ -1,40 +1,45 @@
-//! A cluster's objects and their AWS accounts, seen as the controller sees them but with no leave to write.
+//! A cluster's objects and their AWS accounts, seen as the controller sees them but read-only.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, bail, ensure};
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ConfigMap, Service};
-use kube::api::ListParams;
+use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::{Api, Client};
-use tokio::sync::Notify;
+use serde_json::Value;
 
 use super::flags::{Inquiry, Scope, Target};
 use super::output::warn;
 use crate::api::VpcEndpoint;
-use crate::aws::{Account, Reader};
+use crate::aws::{Account, Aws, Reader};
 use crate::clock;
-use crate::cluster::{Environment, Infrastructure, Resolved, World};
+use crate::cluster::{Environment, Infrastructure, dynamic_api};
 use crate::config::{self, CONFIG_MAP_NAME, Config};
-use crate::model::{Answer, Class, Failure, Pace, Query};
+use crate::controller::dry_run::{self, DryRun, OtherKind, Request};
+use crate::controller::endpoint::EndpointReconciler;
+use crate::controller::endpoint::resolve::Resolved;
+use crate::controller::{Dependencies, OTHER_KINDS};
+use crate::model::{Answer, Class, Failure, Key, Pace, Query};
 use crate::operator::Metrics;
 use crate::operator::client::status_code;
 use crate::operator::crd_guard::CrdError;
-use crate::operator::mirror::Key;
 use crate::plan::Problem;
+use crate::watch::cache::key_of;
 
 const UNREACHABLE: &str = "cannot reach the cluster that the kubeconfig names";
 /// The client retries a 503 for minutes, which suits the operator and not a person.
 const CONTACT_TIMEOUT: Duration = Duration::from_secs(15);
-const LOAD_TIMEOUT: Duration = Duration::from_secs(120);
+
 const READ_TRIES: usize = 3;
 /// How many objects may be fetching their Secrets at once.
 const RESOLVED_AT_ONCE: usize = 16;
 
 pub struct Fleet {
-    pub world: World,
+    pub endpoints: EndpointReconciler,
+    dependencies: Dependencies,
     pub config: Arc<Config>,
     pub objects: BTreeMap<Key, Arc<VpcEndpoint>>,
     /// The one namespace that could be read, if not all.
@@ -55,31 +60,62 @@ impl Fleet {
         if let Err(error) = probe::<Service>(&kube, confined_to.as_deref()).await {
             warn(&format!("cannot list Services, so those that exist count as missing: {error}"));
         }
-        let environment = Environment {
+        let environment = Arc::new(Environment {
             infrastructure: Infrastructure::new(&kube),
             config: Box::new({
                 let config = config.clone();
                 move || config.clone()
             }),
             may_write: Box::new(|| false),
+        });
+        let (aws, default_namespace) =
+            (Aws::new(environment.clone(), Metrics::default()).await, kube.default_namespace().to_owned());
+        let dependencies = Dependencies {
+            kube,
+            operator_namespace,
+            namespace: confined_to.clone(),
+            metrics: Metrics::default(),
+            environment,
+            aws,
         };
-        let world =
-            World::new(&kube, &operator_namespace, confined_to.as_deref(), environment, Metrics::default()).await;
-        tokio::time::timeout(LOAD_TIMEOUT, fill(&world))
-            .await
-            .context("the API server did not list everything in time")?;
-        let objects = world.objects.all().into_iter().collect();
-        Ok(Self { world, config, objects, confined_to, default_namespace: kube.default_namespace().to_owned() })
+        let endpoints: EndpointReconciler = dry_run::load(&dependencies).await?;
+        let objects = endpoints.objects.store.all().into_iter().collect();
+        Ok(Self { endpoints, dependencies, config, objects, confined_to, default_namespace })
     }
 
-    /// The objects in scope, or those with this name, which may be written `namespace/name`.
+    /// Plans the selected objects of the other kinds. `proposed` are manifests that count as applied.
+    pub async fn plan_others(
+        &self,
+        kinds: impl Fn(&OtherKind) -> bool,
+        proposed: &[Value],
+        selects: &dyn Fn(&Key) -> bool,
+    ) -> anyhow::Result<Vec<DryRun>> {
+        let mut runs = Vec::new();
+        for kind in OTHER_KINDS.iter().filter(|kind| kinds(kind)) {
+            let (name, dependencies) = ((kind.resource)().kind, &self.dependencies);
+            let stored = list_other(&dependencies.kube, kind, self.confined_to.as_deref()).await?;
+            let is_proposed = proposed.iter().any(|manifest| manifest["kind"] == name);
+            ensure!(
+                stored.is_some() || !is_proposed,
+                "{name} objects cannot be listed; install the CRD, or get the right to list them"
+            );
+            if is_proposed || stored.iter().flatten().any(|object| selects(&key_of(object))) {
+                if !(kind.is_enabled)(&self.config) {
+                    warn(&format!(
+                        "the {name} controller is off in the config, so the operator does nothing for that kind"
+                    ));
+                }
+                runs.extend((kind.dry_run)(Request { dependencies, proposed, selects }).await?);
+            }
+        }
+        Ok(runs)
+    }
+
+    /// The VpcEndpoints in scope, or those with this name.
     pub fn select(&self, scope: &Scope, wanted: Option<&str>) -> anyhow::Result<Vec<Key>> {
-        let (namespace, name) = match wanted.and_then(|wanted| wanted.split_once('/')) {
-            Some((namespace, name)) => (Some(namespace), Some(name)),
-            None => (scope.namespace(), wanted),
-        };
+        let (namespace, name) = scope.narrowed_by(wanted);
         let in_scope = || self.objects.keys().filter(|key| namespace.is_none_or(|namespace| namespace == key.0));
-        let found: Vec<Key> = in_scope().filter(|key| name.is_none_or(|name| name == key.1)).cloned().collect();
+        let found: Vec<Key> = in_scope().filter(|key| scope.selects(wanted, key)).cloned().collect();
         if let (Some(name), []) = (name, &found[..]) {
             let place = namespace.map_or("any namespace".to_owned(), |namespace| format!("namespace {namespace}"));
             let nearest = crate::document::nearest(name, in_scope().map(|key| key.1.as_str()));
@@ -94,8 +130,21 @@ impl Fleet {
     }
 
     pub async fn resolve(&self, keys: &[Key]) -> Vec<Result<Resolved, Problem>> {
-        let each = futures::stream::iter(keys).map(|key| Box::pin(self.world.resolve(&self.objects[key], true)));
+        let each = futures::stream::iter(keys).map(|key| Box::pin(self.endpoints.resolve(&self.objects[key], true)));
         each.buffered(RESOLVED_AT_ONCE).collect().await
+    }
+}
+
+/// `None` if the kind is not installed, or may not be listed.
+pub async fn list_other(
+    kube: &Client,
+    kind: &OtherKind,
+    namespace: Option<&str>,
+) -> anyhow::Result<Option<Vec<DynamicObject>>> {
+    let ApiResource { group, version, kind, plural, .. } = (kind.resource)();
+    match dynamic_api(kube, namespace, [&group, &version, &kind, &plural]).list(&ListParams::default()).await {
+        Err(error) if matches!(status_code(&error), Some(403 | 404)) => Ok(None),
+        listed => Ok(Some(listed.with_context(|| format!("cannot list {kind} objects"))?.items)),
     }
 }
 
@@ -167,19 +216,4 @@ async fn config_in_force(kube: &Client, target: &Target, namespace: &str) -> any
         }
     }
     Ok(config::load(kube, namespace, target.config.as_deref()).await?)
-}
-
-/// Lists everything once.
-async fn fill(world: &World) {
-    let changed = Notify::new();
-    let notify = |_| changed.notify_one();
-    let loaded = async {
-        while !world.is_loaded() {
-            changed.notified().await;
-        }
-    };
-    tokio::select! {
-        () = world.follow(None, &notify) => {}
-        () = loaded => {}
-    }
 }

@@ -39,10 +39,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show every VpcEndpoint's DNS path, role and what blocks it
+    /// Show whether each object is ready and what blocks it, and each VpcEndpoint's DNS path and role
     #[command(after_help = "Exits with 1 if any is not Ready.")]
     Status(status::Args),
-    /// Trace one VpcEndpoint from its name to its rules, and find the first broken link
+    /// Trace one object through all that it depends on, and find the first broken link
     #[command(after_help = "Reads AWS with your own credentials. Exits with 1 if a link is broken.")]
     Explain(explain::Args),
     /// Show what the operator would change in AWS and the cluster, writing nothing

@@ -1,17 +1,19 @@
 //! `status`: the fleet in one table.
 
 use jiff::Timestamp;
-use kube::ResourceExt;
-use kube::api::ListParams;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::api::{ListParams, ObjectMeta};
 use serde::Serialize;
 
 use super::flags::{Scope, Target};
-use super::fleet::{cannot_list, readable_namespace};
+use super::fleet::{cannot_list, list_other, readable_namespace};
 use super::output::{BAD, DOUBTFUL, GOOD, Outcome, Output, PLAIN, count, table};
 use super::wording::age;
 use crate::api::conditions::{self, READY, STALLED};
 use crate::api::endpoint_status::NameHolder;
+
 use crate::api::{DnsPath, VpcEndpoint, VpcEndpointStatus};
+use crate::controller::OTHER_KINDS;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,24 +25,41 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Report {
+    /// The VpcEndpoints.
     items: Vec<Row>,
+    others: Vec<OtherRow>,
+}
+
+#[derive(Serialize)]
+struct OtherRow {
+    kind: String,
+    #[serde(flatten)]
+    readiness: Readiness,
+}
+
+/// What is shown of every kind.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Readiness {
+    namespace: String,
+    name: String,
+    ready: bool,
+    stalled: bool,
+    /// When it became ready, or ceased to be.
+    since: Option<Timestamp>,
+    blocked_by: Option<Blocker>,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Row {
-    namespace: String,
-    name: String,
-    ready: bool,
-    stalled: bool,
+    #[serde(flatten)]
+    readiness: Readiness,
     dns_path: Option<DnsPath>,
     role: Option<&'static str>,
     name_holder: Option<NameHolder>,
     dns_name: Option<String>,
     vpc_endpoint_id: String,
-    /// When it became ready, or ceased to be.
-    since: Option<Timestamp>,
-    blocked_by: Option<Blocker>,
 }
 
 #[derive(Debug, Serialize)]
@@ -52,48 +71,94 @@ struct Blocker {
 pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
     let kube = target.connection.client().await?;
     readable_namespace(&kube, &args.scope).await?;
-    let api = args.scope.api::<VpcEndpoint>(kube);
-    let endpoints = api.list(&ListParams::default()).await.map_err(cannot_list)?;
-    let report = Report { items: endpoints.into_iter().map(Row::new).collect() };
-    args.output.print(&report, |report| render(&report.items, Timestamp::now()))?;
-    Ok(Outcome::fine_if(report.items.iter().all(|row| row.ready)))
+    let endpoints =
+        args.scope.api::<VpcEndpoint>(kube.clone()).list(&ListParams::default()).await.map_err(cannot_list)?;
+    let mut report = Report { items: endpoints.into_iter().map(Row::new).collect(), others: Vec::new() };
+    for kind in OTHER_KINDS {
+        for object in list_other(&kube, kind, args.scope.namespace()).await?.into_iter().flatten() {
+            let status = &object.data["status"];
+            let stored: Vec<Condition> = serde_json::from_value(status["conditions"].clone()).unwrap_or_default();
+            let readiness = Readiness::new(&object.metadata, status["observedGeneration"].as_i64(), &stored);
+            report.others.push(OtherRow { kind: (kind.resource)().kind, readiness });
+        }
+    }
+    let now = Timestamp::now();
+    args.output.print(&report, |report| render(&report.items, now) + &render_others(&report.others, now))?;
+    Ok(Outcome::fine_if(
+        report.items.iter().all(|row| row.readiness.ready) && report.others.iter().all(|row| row.readiness.ready),
+    ))
 }
 
 impl Row {
-    fn new(mut endpoint: VpcEndpoint) -> Self {
-        let status = endpoint.status.take().unwrap_or_default();
-        let blocked_by = blocker(&endpoint, &status);
-        let changed = conditions::find(&status.conditions, READY).map(|ready| &ready.last_transition_time);
-        let metadata = &endpoint.metadata;
+    fn new(endpoint: VpcEndpoint) -> Self {
+        let status = endpoint.status.unwrap_or_default();
         Self {
-            namespace: endpoint.namespace().unwrap_or_default(),
-            name: endpoint.name_any(),
-            ready: blocked_by.is_none(),
-            stalled: conditions::is_true(&status.conditions, STALLED),
+            readiness: Readiness::new(&endpoint.metadata, Some(status.observed_generation), &status.conditions),
             dns_path: status.dns_path,
             role: role(&status),
             name_holder: status.name_holder,
             dns_name: status.dns_names.first().cloned(),
-            since: metadata
-                .deletion_timestamp
-                .as_ref()
-                .or(changed)
-                .or(metadata.creation_timestamp.as_ref())
-                .map(|time| time.0),
             vpc_endpoint_id: status.vpc_endpoint_id,
-            blocked_by,
         }
     }
 }
 
-fn blocker(endpoint: &VpcEndpoint, status: &VpcEndpointStatus) -> Option<Blocker> {
-    let (reason, message) = match conditions::find(&status.conditions, READY) {
-        Some(ready) if ready.status != "True" => (ready.reason.as_str(), ready.message.as_str()),
-        _ if endpoint.metadata.deletion_timestamp.is_some() => ("Deleting", "waiting for the operator to clean up"),
-        Some(_) if endpoint.metadata.generation <= Some(status.observed_generation) => return None,
-        _ => ("NotObserved", "the operator has not seen this spec; check that it is running"),
-    };
-    Some(Blocker { reason: reason.to_owned(), message: message.to_owned() })
+impl Readiness {
+    fn new(metadata: &ObjectMeta, observed_generation: Option<i64>, stored: &[Condition]) -> Self {
+        let (ready, deleted) = (conditions::find(stored, READY), metadata.deletion_timestamp.as_ref());
+        let blocker = match ready {
+            Some(ready) if ready.status != "True" => Some((ready.reason.as_str(), ready.message.as_str())),
+            _ if deleted.is_some() => Some(("Deleting", "waiting for the operator to clean up")),
+            Some(_) if metadata.generation <= observed_generation => None,
+            _ => Some(("NotObserved", "the operator has not seen this spec; check that it is running")),
+        };
+        let since = deleted.or(ready.map(|ready| &ready.last_transition_time)).or(metadata.creation_timestamp.as_ref());
+        Self {
+            namespace: metadata.namespace.clone().unwrap_or_default(),
+            name: metadata.name.clone().unwrap_or_default(),
+            ready: blocker.is_none(),
+            stalled: conditions::is_true(stored, STALLED),
+            since: since.map(|time| time.0),
+            blocked_by: blocker
+                .map(|(reason, message)| Blocker { reason: reason.to_owned(), message: message.to_owned() }),
+        }
+    }
+
+    /// The namespace, the name, whether it is ready, for how long, and what blocks it.
+    fn cells(&self, now: Timestamp) -> [Cell; 5] {
+        let (style, word) = match (self.ready, self.stalled) {
+            (true, _) => (GOOD, "yes"),
+            (false, true) => (BAD, "stalled"),
+            (false, false) => (DOUBTFUL, "no"),
+        };
+        let since = self.since.map(|since| age(now.duration_since(since).as_secs()));
+        let blocker = self.blocked_by.as_ref().map(|blocker| format!("{}: {}", blocker.reason, blocker.message));
+        [
+            plain(Some(&self.namespace)),
+            plain(Some(&self.name)),
+            (style, word.to_owned()),
+            plain(since.as_deref()),
+            plain(blocker.as_deref()),
+        ]
+    }
+}
+
+type Cell = (anstyle::Style, String);
+
+fn plain(text: Option<&str>) -> Cell {
+    (PLAIN, text.unwrap_or("-").to_owned())
+}
+
+fn render_others(rows: &[OtherRow], now: Timestamp) -> String {
+    let cells = rows.iter().map(|row| {
+        let [namespace, name, ready, since, blocker] = row.readiness.cells(now);
+        [namespace, name, ready, since, plain(Some(&row.kind)), blocker]
+    });
+    if rows.is_empty() {
+        String::new()
+    } else {
+        format!("\n{}", table(["NAMESPACE", "NAME", "READY", "FOR", "KIND", "BLOCKED BY"], cells))
+    }
 }
 
 /// A record leads to the object's former endpoint while that is being replaced.
@@ -107,30 +172,20 @@ fn render(rows: &[Row], now: Timestamp) -> String {
     if rows.is_empty() {
         return "No VpcEndpoints found.\n".to_owned();
     }
-    let plain = |text: Option<&str>| (PLAIN, text.unwrap_or("-").to_owned());
     let cells = rows.iter().map(|row| {
-        let (style, word) = match (row.ready, row.stalled) {
-            (true, _) => (GOOD, "yes"),
-            (false, true) => (BAD, "stalled"),
-            (false, false) => (DOUBTFUL, "no"),
-        };
-        let blocker = row.blocked_by.as_ref().map(|blocker| format!("{}: {}", blocker.reason, blocker.message));
+        let [namespace, name, ready, since, blocker] = row.readiness.cells(now);
         let holder =
             row.name_holder.as_ref().filter(|holder| row.role == Some("standby") && !holder.cluster_id.is_empty());
         let standby = holder.map(|holder| format!("standby for {}", holder.cluster_id));
-        [
-            plain(Some(&row.namespace)),
-            plain(Some(&row.name)),
-            (style, word.to_owned()),
-            plain(row.since.map(|since| age(now.duration_since(since).as_secs())).as_deref()),
-            plain(row.dns_path.map(DnsPath::as_str)),
-            plain(standby.as_deref().or(row.role)),
-            plain(row.dns_name.as_deref()),
-            plain(blocker.as_deref()),
-        ]
+        let (path, role) = (plain(row.dns_path.map(DnsPath::as_str)), plain(standby.as_deref().or(row.role)));
+        [namespace, name, ready, since, path, role, plain(row.dns_name.as_deref()), blocker]
     });
     let table = table(["NAMESPACE", "NAME", "READY", "FOR", "DNS PATH", "ROLE", "DNS NAME", "BLOCKED BY"], cells);
-    format!("{table}\n{} of {} ready\n", rows.iter().filter(|row| row.ready).count(), count(rows.len(), "VpcEndpoint"))
+    format!(
+        "{table}\n{} of {} ready\n",
+        rows.iter().filter(|row| row.readiness.ready).count(),
+        count(rows.len(), "VpcEndpoint")
+    )
 }
 
 #[cfg(test)]
@@ -165,6 +220,6 @@ team        b      no      10m   PrivateDns   standby for x   -          PeerUnr
 
     #[test]
     fn readiness_for_an_older_spec_does_not_count() {
-        assert_eq!(row("a", 2, "True", "Enabled").blocked_by.unwrap().reason, "NotObserved");
+        assert_eq!(row("a", 2, "True", "Enabled").readiness.blocked_by.unwrap().reason, "NotObserved");
     }
 }

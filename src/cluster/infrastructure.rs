@@ -8,23 +8,23 @@ use kube::{Api, Client};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::replica::{Replica, dynamic_api};
+use super::{check_listed, dynamic_api};
 use crate::api::field_error::Invalid;
 use crate::api::valid::is_reserved_tag;
 use crate::api::values::identifiers;
-use crate::aws::{ApiUrls, Surroundings};
 use crate::config::{AwsService, Config, ServiceEndpoint};
 use crate::model::tags::TagMap;
-use crate::operator::mirror::Availability;
+use crate::model::{ApiUrls, Availability};
 use crate::operator::{Events, Metrics};
 use crate::plan::Problem;
+use crate::watch::Cache;
 
 const NAME: &str = "cluster";
 const API_GROUP: &str = "config.openshift.io";
 
 pub struct Infrastructure {
     api: Api<DynamicObject>,
-    replica: Replica<Arc<Facts>>,
+    cache: Cache<Arc<Facts>>,
     /// With the region that they are for. They outlive an invalid edit, and the object itself.
     last_good_urls: Mutex<(Option<String>, ApiUrls)>,
 }
@@ -40,21 +40,21 @@ pub(super) struct Facts {
 impl Infrastructure {
     pub fn new(kube: &Client) -> Self {
         let api = dynamic_api(kube, None, [API_GROUP, "v1", "Infrastructure", "infrastructures"]);
-        Self { api, replica: Replica::default(), last_good_urls: Mutex::default() }
+        Self { api, cache: Cache::default(), last_good_urls: Mutex::default() }
     }
 
     pub(crate) fn reporting_to(self, metrics: &Metrics) -> Self {
-        Self { replica: self.replica.reporting_to(metrics), ..self }
+        Self { cache: self.cache.observed_by(metrics.watch_observer()), ..self }
     }
 
     /// Every object depends on it: for the addresses of AWS's APIs, if for nothing else.
     pub(crate) fn check_listed(&self) -> Result<(), Problem> {
-        self.replica.check_listed("Infrastructure")
+        check_listed(&self.cache, "Infrastructure")
     }
 
     /// Never returns.
     pub async fn follow(&self, events: Option<&Events>, changed: impl Fn()) {
-        let follow = self.replica.follow(
+        let follow = self.cache.follow(
             self.api.clone(),
             |object| Arc::new(read(&object.data["status"])),
             |_| {
@@ -71,11 +71,11 @@ impl Infrastructure {
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.replica.availability() != Availability::Unknown
+        self.cache.availability() != Availability::Unknown
     }
 
     pub(super) fn facts(&self) -> Option<Arc<Facts>> {
-        self.replica.get("", NAME)
+        self.cache.get("", NAME)
     }
 }
 
@@ -141,12 +141,12 @@ pub struct Environment {
     pub may_write: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
-impl Surroundings for Environment {
-    fn config(&self) -> Arc<Config> {
+impl Environment {
+    pub(crate) fn config(&self) -> Arc<Config> {
         (self.config)()
     }
 
-    fn api_urls(&self, region: &str) -> ApiUrls {
+    pub(crate) fn api_urls(&self, region: &str) -> ApiUrls {
         let config = self.config();
         let (cluster_region, published) = &*self.infrastructure.last_good_urls.lock();
         // Infrastructure's EC2 and STS addresses are those of the cluster's own region.
@@ -158,9 +158,5 @@ impl Surroundings for Environment {
             route53: configured(AwsService::Route53).or_else(|| published.route53.clone()),
             sts: configured(AwsService::Sts).or_else(|| regional(&published.sts)),
         }
-    }
-
-    fn may_write(&self) -> bool {
-        (self.may_write)()
     }
 }

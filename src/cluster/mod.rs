@@ -1,4 +1,4 @@
-//! The Kubernetes side: local copies of what objects refer to, and one resolved description of what each wants.
+//! The Kubernetes side: watch caches of what objects refer to, and from them what each object wants. It calls no AWS.
 
 mod access;
 pub(crate) mod clipped;
@@ -6,35 +6,38 @@ mod infrastructure;
 mod nodes;
 mod objects;
 mod references;
-mod replica;
-mod resolve;
 mod secrets;
 mod services;
+mod store;
+mod wanted;
 
 use std::sync::Arc;
 
-use kube::Client;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::{Api, Client};
 
-pub use infrastructure::{Environment, Infrastructure};
-pub use objects::{Neighbourhood, Objects};
-pub(crate) use replica::PAGE_SIZE;
-pub use replica::{Replica, dynamic_api};
-pub use resolve::Resolved;
-pub use services::Services;
-
+pub(crate) use self::access::FRESH;
+pub use self::infrastructure::{Environment, Infrastructure};
 use self::nodes::NodeWatch;
+pub use self::objects::{Neighbourhood, Objects};
 use self::references::References;
+pub(crate) use self::secrets::Age;
 use self::secrets::Secrets;
-use crate::aws::Aws;
-use crate::operator::mirror::Key;
-use crate::operator::{Events, Metrics};
+pub use self::services::Services;
+pub(crate) use self::services::write_failure;
+pub(crate) use self::store::ObjectStore;
+pub(crate) use self::wanted::cluster_unknown;
+pub use crate::compat::cluster::*;
+use crate::model::{Availability, Key};
+use crate::operator::Metrics;
+use crate::plan::{Kind, Problem, reason};
+use crate::watch::Cache;
 
-/// Everything that a VpcEndpoint's plan is made from.
-pub struct World {
+/// Everything in the cluster that a VpcEndpoint's plan is made from.
+pub struct ClusterState {
     pub environment: Arc<Environment>,
     pub objects: Objects,
     pub services: Services,
-    pub aws: Aws,
     nodes: NodeWatch,
     references: References,
     secrets: Secrets,
@@ -48,49 +51,65 @@ pub enum Affected {
     Everything,
 }
 
-impl World {
-    /// Empty until [`Self::follow`] is polled. `namespace` confines it, as `cacheNamespace` does.
-    pub async fn new(
+impl ClusterState {
+    /// Empty until [`Self::watch`] is polled. `namespace` confines it, as `cacheNamespace` does.
+    pub(crate) fn new(
         kube: &Client,
         operator_namespace: &str,
         namespace: Option<&str>,
-        environment: Environment,
-        metrics: Metrics,
+        environment: Arc<Environment>,
+        metrics: &Metrics,
     ) -> Self {
-        let environment = Arc::new(environment);
         Self {
-            aws: Aws::new(environment.clone(), metrics.clone()).await,
             environment,
-            objects: Objects::new(kube, namespace, &metrics),
-            services: Services::new(kube, namespace, &metrics),
-            nodes: NodeWatch::new(kube, &metrics),
-            references: References::new(kube, namespace, &metrics),
+            objects: Objects::new(kube, namespace, metrics),
+            services: Services::new(kube, namespace, metrics),
+            nodes: NodeWatch::new(kube, metrics),
+            references: References::new(kube, namespace, metrics),
             secrets: Secrets::new(kube.clone()),
             operator_namespace: operator_namespace.to_owned(),
         }
     }
 
-    /// Keeps the copies up to date. Never returns.
-    pub async fn follow(&self, events: Option<&Events>, notify: &dyn Fn(Affected)) {
-        tokio::join!(
-            self.environment.infrastructure.follow(events, || notify(Affected::Everything)),
-            self.objects.follow(notify),
-            self.services.follow(notify),
-            self.nodes.follow(|| notify(Affected::Everything)),
-            self.references.follow(notify),
-        );
+    /// Keeps the caches up to date, apart from the environment's. Never returns.
+    pub(crate) async fn watch(&self, notify: &dyn Fn(Affected)) {
+        let nodes = self.nodes.follow(|| notify(Affected::Everything));
+        tokio::join!(self.objects.follow(notify), self.services.follow(notify), nodes, self.references.follow(notify));
     }
 
     /// Whether every kind has been listed, or is known to be absent or failing. Until then, absence means nothing.
     pub fn is_loaded(&self) -> bool {
         self.environment.infrastructure.is_loaded()
-            && self.objects.is_loaded()
+            && self.objects.store.is_loaded()
             && self.services.is_loaded()
             && self.nodes.is_loaded()
             && self.references.is_loaded()
     }
 
     pub fn around<'a>(&'a self, key: &'a Key) -> Neighbourhood<'a> {
-        Neighbourhood { world: self, key }
+        Neighbourhood { cluster: self, key }
     }
+}
+
+/// A kind that the operator has no type for.
+pub fn dynamic_api(
+    kube: &Client,
+    namespace: Option<&str>,
+    [group, version, kind, plural]: [&str; 4],
+) -> Api<DynamicObject> {
+    let kind = ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), plural);
+    match namespace {
+        Some(namespace) => Api::namespaced_with(kube.clone(), namespace, &kind),
+        None => Api::all_with(kube.clone(), &kind),
+    }
+}
+
+/// Fails while the kind exists and nothing is known of its objects.
+pub(crate) fn check_listed<T>(cache: &Cache<T>, kind: &str) -> Result<(), Problem> {
+    if cache.availability() != Availability::Failing {
+        return Ok(());
+    }
+    let problem =
+        Problem::new(Kind::Retrying, reason::KIND_UNAVAILABLE, format!("The API server fails to list {kind} objects"));
+    Err(problem.with_fix("see the operator's log for its error, and check that kind's conversion webhook").unverified())
 }

@@ -9,11 +9,10 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::Notify;
 
-use super::replica::Replica;
 use crate::api::values::identifiers;
-use crate::model::Nodes;
+use crate::model::{Availability, Nodes};
 use crate::operator::Metrics;
-use crate::operator::mirror::Availability;
+use crate::watch::Cache;
 
 /// Each change has the instances described again, so the Nodes of one scale-up count as one.
 const BATCH_PERIOD: Duration = Duration::from_secs(2);
@@ -35,7 +34,7 @@ struct NodeSpec {
 
 pub(super) struct NodeWatch {
     api: Api<SlimNode>,
-    instance_ids: Replica<Option<String>>,
+    instance_ids: Cache<Option<String>>,
     /// `None` until the API server has answered.
     current: Mutex<Option<Nodes>>,
 }
@@ -44,7 +43,7 @@ impl NodeWatch {
     pub fn new(kube: &Client, metrics: &Metrics) -> Self {
         Self {
             api: Api::all(kube.clone()),
-            instance_ids: Replica::default().reporting_to(metrics),
+            instance_ids: Cache::default().observed_by(metrics.watch_observer()),
             current: Mutex::default(),
         }
     }

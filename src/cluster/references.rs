@@ -3,22 +3,22 @@
 use kube::api::DynamicObject;
 use kube::{Api, Client};
 
-use super::replica::{Replica, dynamic_api};
-use super::{Affected, infrastructure};
+use super::{Affected, check_listed, dynamic_api, infrastructure};
 use crate::api::field_error::quoted;
 use crate::api::values::{DnsName, identifiers};
+use crate::model::{Availability, Key};
 use crate::operator::Metrics;
-use crate::operator::mirror::{Availability, Key};
 use crate::plan::{Problem, reason};
+use crate::watch::Cache;
 
 const HYPERSHIFT: &str = "hypershift.openshift.io";
 const DOMAIN_REF: &str = "spec.customDns.route53PrivateHostedZone.domainNameRef.valueFrom";
 
 pub(super) struct References {
     apis: [Api<DynamicObject>; 3],
-    base_domains: Replica<Option<DnsName>>,
-    service_names: Replica<Option<String>>,
-    control_planes: Replica<ControlPlane>,
+    base_domains: Cache<Option<DnsName>>,
+    service_names: Cache<Option<String>>,
+    control_planes: Cache<ControlPlane>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -36,9 +36,9 @@ impl References {
         ];
         Self {
             apis,
-            base_domains: Replica::default().reporting_to(metrics),
-            service_names: Replica::default().reporting_to(metrics),
-            control_planes: Replica::default().reporting_to(metrics),
+            base_domains: Cache::default().observed_by(metrics.watch_observer()),
+            service_names: Cache::default().observed_by(metrics.watch_observer()),
+            control_planes: Cache::default().observed_by(metrics.watch_observer()),
         }
     }
 
@@ -65,7 +65,7 @@ impl References {
     }
 
     pub fn base_domain(&self, name: &str, field: &str) -> Result<DnsName, Problem> {
-        self.base_domains.check_listed("DNS")?;
+        check_listed(&self.base_domains, "DNS")?;
         let missing = || {
             not_found(
                 field,
@@ -77,7 +77,7 @@ impl References {
     }
 
     pub fn service_name(&self, namespace: &str, name: &str) -> Result<String, Problem> {
-        self.service_names.check_listed("AWSEndpointService")?;
+        check_listed(&self.service_names, "AWSEndpointService")?;
         let field = "spec.serviceNameRef.valueFrom.awsEndpointServiceRef";
         let service = self.service_names.get(namespace, name);
         let service = service.ok_or_else(|| {
@@ -105,7 +105,7 @@ impl References {
         what: &str,
         pick: fn(ControlPlane) -> Option<T>,
     ) -> Result<T, Problem> {
-        self.control_planes.check_listed("HostedControlPlane")?;
+        check_listed(&self.control_planes, "HostedControlPlane")?;
         let only: Option<[ControlPlane; 1]> = self.control_planes.in_namespace(namespace).try_into().ok();
         only.and_then(|[plane]| pick(plane)).ok_or_else(|| {
             let wanted = format!("single HostedControlPlane in namespace {namespace} with {what}");
@@ -130,5 +130,5 @@ fn control_plane(object: DynamicObject) -> ControlPlane {
 }
 
 fn not_found(field: &str, what: &str, cure: &str) -> Problem {
-    Problem::stalled(reason::REFERENCE_NOT_FOUND, format!("{field}: there is no {what}; {cure}"))
+    Problem::stalled(reason::REFERENCE_NOT_FOUND, format!("{field}: there is no {what}")).with_fix(cure)
 }

@@ -9,10 +9,9 @@ use kube::{Api, Client};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::aws::{Identity, Keys};
+use crate::model::{Identity, Key, Keys};
 use crate::operator::client::status_code;
-use crate::operator::mirror::Key;
-use crate::plan::{Kind, Problem, reason};
+use crate::plan::{Cause, Kind, Problem, reason};
 
 /// An entry that nothing has asked for in this long is dropped.
 const UNUSED: Duration = Duration::from_secs(3600);
@@ -27,7 +26,7 @@ struct Readings {
 
 /// How long ago a Secret may have been read.
 #[derive(Clone, Copy)]
-pub(super) enum Age {
+pub(crate) enum Age {
     AtMost(Duration),
     /// The same, but if it can no longer be read, what it last held will do.
     LastGood(Duration),
@@ -73,14 +72,16 @@ impl Secrets {
     }
 
     async fn read(&self, (namespace, name): &Key) -> Result<Identity, Problem> {
-        let problem = |kind, why: &str| {
+        let problem = |kind, why: &str, fix: &str| {
             Problem::new(kind, reason::CREDENTIALS_UNAVAILABLE, format!("the Secret {namespace}/{name} {why}"))
+                .with_fix(fix)
         };
+        let invalid = |why, fix| problem(Kind::Stalled, why, fix).caused_by(Cause::InvalidSecret);
         let secret = Api::<Secret>::namespaced(self.kube.clone(), namespace).get(name).await;
         let secret = secret.map_err(|error| match status_code(&error) {
-            Some(404) => problem(Kind::Stalled, "does not exist; create it, or correct the reference"),
-            Some(403) => problem(Kind::Stalled, "may not be read; let the operator get Secrets in that namespace"),
-            _ => problem(Kind::Retrying, "could not be read; trying again"),
+            Some(404) => invalid("does not exist", "create it, or correct the reference"),
+            Some(403) => problem(Kind::Stalled, "may not be read", "let the operator get Secrets in that namespace"),
+            _ => problem(Kind::Retrying, "could not be read", "trying again"),
         })?;
         let data = secret.data.unwrap_or_default();
         let text = |key: &str| {
@@ -91,7 +92,7 @@ impl Secrets {
         match (text("role_arn"), text("aws_access_key_id"), text("aws_secret_access_key")) {
             (Some(arn), ..) => crate::api::values::identifiers::role_arn(&arn)
                 .map(|arn| Identity::Default.assuming(&arn))
-                .map_err(|_| problem(Kind::Stalled, "has a role_arn that is not an IAM role's ARN; correct it")),
+                .map_err(|_| invalid("has a role_arn that is not an IAM role's ARN", "correct it")),
             (None, Some(access_key_id), Some(secret_access_key)) => {
                 let session_token = text("aws_session_token");
                 if !access_key_id
@@ -99,17 +100,13 @@ impl Secrets {
                     .chain(session_token.iter().flat_map(|token| token.chars()))
                     .all(|it| it.is_ascii_graphic())
                 {
-                    return Err(problem(
-                        Kind::Stalled,
-                        "has a key id or token with spaces or other odd characters; correct it",
-                    ));
+                    return Err(invalid("has a key id or token with spaces or other odd characters", "correct it"));
                 }
                 Ok(Identity::Keys(Keys { access_key_id, secret_access_key, session_token }))
             }
-            _ => Err(problem(
-                Kind::Stalled,
-                "holds no credentials; give it role_arn, or aws_access_key_id and aws_secret_access_key",
-            )),
+            _ => {
+                Err(invalid("holds no credentials", "give it role_arn, or aws_access_key_id and aws_secret_access_key"))
+            }
         }
     }
 }

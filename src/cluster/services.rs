@@ -8,14 +8,13 @@ use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::{Api, Client, Resource, ResourceExt};
 use serde_json::{Value, json};
 
-use super::Affected;
-use super::replica::Replica;
+use super::{Affected, check_listed};
 use crate::api::{GROUP, VpcEndpoint};
-use crate::model::{Class, Failure, KubeService, ServiceShape};
+use crate::model::{Availability, Class, Failure, Key, KubeService, ServiceShape};
 use crate::operator::Metrics;
 use crate::operator::client::status_code;
-use crate::operator::mirror::{Availability, Key};
 use crate::plan::{Action, Problem};
+use crate::watch::Cache;
 
 /// With its namespace.
 type Entry = (String, Arc<KubeService>);
@@ -23,7 +22,7 @@ type Entry = (String, Arc<KubeService>);
 pub struct Services {
     kube: Client,
     namespace: Option<String>,
-    replica: Replica<Entry>,
+    cache: Cache<Entry>,
 }
 
 impl Services {
@@ -34,7 +33,7 @@ impl Services {
         Self {
             kube: kube.clone(),
             namespace: namespace.map(String::from),
-            replica: Replica::indexed_by(by_owner).reporting_to(metrics),
+            cache: Cache::indexed_by(by_owner).observed_by(metrics.watch_observer()),
         }
     }
 
@@ -43,7 +42,7 @@ impl Services {
     }
 
     pub(super) async fn follow(&self, notify: &dyn Fn(Affected)) {
-        let follow = self.replica.follow(self.api(self.namespace.as_deref()), slim, |change| {
+        let follow = self.cache.follow(self.api(self.namespace.as_deref()), slim, |change| {
             let Some(((namespace, name), earlier)) = change else { return notify(Affected::Everything) };
             let current = self.get(namespace, name);
             if current.is_none() {
@@ -60,28 +59,28 @@ impl Services {
 
     /// Without the right to list them, objects that need no Service still work.
     pub(super) fn is_loaded(&self) -> bool {
-        self.replica.availability() != Availability::Unknown
+        self.cache.availability() != Availability::Unknown
     }
 
     pub(super) fn check_listed(&self) -> Result<(), Problem> {
-        self.replica.check_listed("Service")
+        check_listed(&self.cache, "Service")
     }
 
     /// The API server makes this Service once in a cluster's life, and existing roles may read it.
-    pub(super) fn cluster_uid(&self) -> Option<String> {
+    pub(crate) fn cluster_uid(&self) -> Option<String> {
         self.get("default", "kubernetes").map(|service| service.uid.clone())
     }
 
     pub(super) fn get(&self, namespace: &str, name: &str) -> Option<Arc<KubeService>> {
-        self.replica.get(namespace, name).map(|(_, service)| service)
+        self.cache.get(namespace, name).map(|(_, service)| service)
     }
 
     pub fn all(&self) -> BTreeMap<Key, Arc<KubeService>> {
-        self.replica.all().into_iter().map(|(key, (_, service))| (key, service)).collect()
+        self.cache.all().into_iter().map(|(key, (_, service))| (key, service)).collect()
     }
 
     pub(super) fn owned_by(&self, (namespace, name): &Key) -> Vec<Arc<KubeService>> {
-        self.replica.labelled(&format!("{namespace}/{name}")).into_iter().map(|(_, service)| service).collect()
+        self.cache.labelled(&format!("{namespace}/{name}")).into_iter().map(|(_, service)| service).collect()
     }
 
     /// Carries out an action on a Service.
@@ -115,13 +114,14 @@ impl Services {
             }
             _ => return Ok(()),
         };
-        let written = written.map_err(|error| failure(verb, &error))?;
-        self.replica.put(&(namespace.to_owned(), name.clone()), written.map(slim));
+        let written = written.map_err(|error| write_failure(verb, &error))?;
+        self.cache.put(&(namespace.to_owned(), name.clone()), written.map(slim));
         Ok(())
     }
 }
 
-fn failure(verb: &'static str, error: &kube::Error) -> Failure {
+/// A write that the API server refused, or did not answer.
+pub(crate) fn write_failure(verb: &'static str, error: &kube::Error) -> Failure {
     let message = if let kube::Error::Api(status) = error { status.message.clone() } else { error.to_string() };
     let class = match status_code(error) {
         Some(404 | 409) => Class::Stale,

@@ -1,6 +1,6 @@
-//! AvoConfig: its settings, how it is read, and how changes are followed.
+//! AvoConfig: its settings, and how it is read.
 
-mod follow;
+mod handle;
 mod parse;
 mod settings;
 mod source;
@@ -8,8 +8,10 @@ mod source;
 mod tests;
 mod values;
 
-pub use follow::{ConfigHandle, Follower};
+pub use crate::compat::config::*;
+pub use handle::ConfigHandle;
 pub use parse::{LIMITS, Parsed, from_document, parse, schema};
 pub use settings::{Bucket, Config, LeaderElection, RateLimits};
+pub(crate) use source::Source;
 pub use source::{CONFIG_MAP_KEY, CONFIG_MAP_NAME, LoadError, load, load_file};
 pub use values::{AwsService, BindAddress, ServiceEndpoint};

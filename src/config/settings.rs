@@ -201,7 +201,7 @@ pub struct LeaderElection {
     pub resource_name: String,
     /// The Lease's namespace. Defaults to the operator's.
     pub resource_namespace: Option<String>,
-    /// How long a standby waits for a leader that has stopped renewing.
+    /// How long a follower waits for a leader that has stopped renewing.
     #[serde(deserialize_with = "values::duration")]
     #[schemars(with = "String", extend("default" = "15s"))]
     pub lease_duration: Duration,

@@ -1,35 +1,25 @@
-//! The controllers: thin drivers that watch objects and act on them.
+//! The controllers: one driver, and for each kind a reconciler that gives it what is particular to that kind.
 
 pub mod acceptance;
-mod crew;
+mod driver;
+pub(crate) mod dry_run;
 pub mod endpoint;
-mod status;
+mod reconciler;
+mod shared;
 pub mod template;
 
-use crate::operator::crd_guard::Kind;
-use crate::operator::{Controller, Metrics};
+#[cfg(test)]
+pub(crate) use self::driver::run_with;
+pub(crate) use self::reconciler::Reconciler;
+pub(crate) use self::shared::Dependencies;
 
-/// What the operator runs.
-pub const ALL: &[Controller] = &[
-    Controller {
-        name: endpoint::NAME,
-        kinds: &[Kind::Endpoint],
-        enabled: |config| config.enable_vpc_endpoint_controller,
-        run: |ctx| Box::pin(endpoint::run(ctx)),
-        clear_metrics: Metrics::clear_endpoints,
-    },
-    Controller {
-        name: acceptance::NAME,
-        kinds: &[Kind::Acceptance],
-        enabled: |config| config.enable_vpc_endpoint_acceptance_controller,
-        run: |ctx| Box::pin(acceptance::run(ctx)),
-        clear_metrics: Metrics::clear_acceptances,
-    },
-    Controller {
-        name: template::NAME,
-        kinds: &[Kind::Template, Kind::Endpoint],
-        enabled: |config| config.enable_vpc_endpoint_template_controller,
-        run: |ctx| Box::pin(template::run(ctx)),
-        clear_metrics: |_| {},
-    },
-];
+macro_rules! register {
+    ($endpoint:ty; $($other:ty),*) => {
+        /// What the operator runs.
+        pub const ALL: &[crate::operator::Controller] = &[driver::controller::<$endpoint>(), $(driver::controller::<$other>()),*];
+        /// The kinds besides VpcEndpoint, for the commands.
+        pub(crate) const OTHER_KINDS: &[dry_run::OtherKind] = &[$(dry_run::OtherKind::of::<$other>()),*];
+    };
+}
+
+register!(endpoint::EndpointReconciler; acceptance::AcceptanceReconciler, template::TemplateReconciler);

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub(crate) use schema::MOST_FINDINGS;
 pub use schema::{Strictness, nearest, schema_of};
 pub use yaml::{Limits, parse, read_file};
 
@@ -99,8 +100,13 @@ impl Document {
 
     /// Checks the document against an OpenAPI schema, and drops the nulls and unknown fields from it.
     pub fn conform(&mut self, schema: &Value, strictness: Strictness) -> Vec<Diagnostic> {
-        let findings = schema::conform(&mut self.value, schema, strictness);
-        findings.into_iter().map(|(severity, error)| self.locate(severity, error)).collect()
+        self.conform_and_measure(schema, strictness).0
+    }
+
+    /// Also says whether some list or mapping has more entries than it may.
+    pub(crate) fn conform_and_measure(&mut self, schema: &Value, strictness: Strictness) -> (Vec<Diagnostic>, bool) {
+        let (findings, is_oversized) = schema::conform(&mut self.value, schema, strictness);
+        (findings.into_iter().map(|(severity, error)| self.locate(severity, error)).collect(), is_oversized)
     }
 
     /// Reads a conforming document. A type's own error is taken as `<problem>; <cure>`, as [`Invalid`] prints.

@@ -12,8 +12,8 @@ use crate::api::conditions::shortened;
 use crate::api::field_error::{FieldError, Invalid};
 use crate::api::values::identifiers;
 
-/// Of each severity, in one document. No one reads more, and each takes time to word.
-const MOST_FINDINGS: usize = 200;
+/// Of each severity. No one reads more, and each takes time to word.
+pub(crate) const MOST_FINDINGS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
@@ -41,15 +41,27 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
 }
 
-pub(super) fn conform(value: &mut Value, schema: &Value, strictness: Strictness) -> Vec<(Severity, FieldError)> {
-    let mut walk = Walk { strictness, findings: Vec::new(), counts: [0; 2], patterns: HashMap::new() };
+/// Also says whether some list or mapping has more entries than it may.
+pub(super) fn conform(
+    value: &mut Value,
+    schema: &Value,
+    strictness: Strictness,
+) -> (Vec<(Severity, FieldError)>, bool) {
+    let mut walk = Walk {
+        strictness,
+        has_too_many_entries: false,
+        findings: Vec::new(),
+        counts: [0; 2],
+        patterns: HashMap::new(),
+    };
     walk.value("", value, schema);
-    walk.findings
+    (walk.findings, walk.has_too_many_entries)
 }
 
 struct Walk<'s> {
     strictness: Strictness,
     findings: Vec<(Severity, FieldError)>,
+    has_too_many_entries: bool,
     /// By severity.
     counts: [usize; 2],
     patterns: HashMap<&'s str, Option<Regex>>,
@@ -72,7 +84,10 @@ impl<'s> Walk<'s> {
         if let Some(meant) = self.meant(value, wanted) {
             *value = meant;
         }
-        if let Err(invalid) = check_type(value, wanted).and_then(|()| check_bounds(value, schema)) {
+        let note_size = |_: &Invalid| self.has_too_many_entries |= value.is_array() || value.is_object();
+        if let Err(invalid) =
+            check_type(value, wanted).and_then(|()| check_bounds(value, schema).inspect_err(note_size))
+        {
             return self.refuse(path, invalid);
         }
         match value {

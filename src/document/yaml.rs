@@ -99,14 +99,30 @@ fn pasting_damage(text: &str) -> Option<Diagnostic> {
 fn unreadable(error: &serde_saphyr::Error, limits: Limits) -> Diagnostic {
     let line = error.location().map_or(1, |location| location.line().max(1));
     let text = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-    let invalid = if matches!(error, serde_saphyr::Error::Budget { .. })
-        || ["recursion limit", "too complex", "too large", "limit exceeded"].iter().any(|words| text.contains(words))
-    {
+    let invalid = if is_beyond_limits(error) {
         too_complex(limits)
     } else {
         Invalid::new(format!("not valid YAML: {}", shortened(&text, 300)), "correct the syntax")
     };
     Diagnostic::at_line(line, invalid)
+}
+
+fn is_beyond_limits(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::granit_parser::ErrorKind;
+    use serde_saphyr::{Error, ExternalMessageSource};
+    match error {
+        Error::AliasError { error, .. } => is_beyond_limits(error),
+        Error::ExternalMessage { source, .. } => {
+            matches!(&**source, ExternalMessageSource::Parser(it) if *it.kind() == ErrorKind::RecursionLimitExceeded)
+        }
+        _ => matches!(
+            error,
+            Error::Budget { .. }
+                | Error::AliasReplayLimitExceeded { .. }
+                | Error::AliasExpansionLimitExceeded { .. }
+                | Error::AliasReplayStackDepthExceeded { .. }
+        ),
+    }
 }
 
 fn too_complex(Limits { depth, aliases, nodes, .. }: Limits) -> Invalid {

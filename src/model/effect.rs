@@ -31,9 +31,9 @@ pub enum Effect {
 
 /// Whether a read from AWS has shown a write. Clones share the answer.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sighting(Arc<AtomicBool>);
+pub(crate) struct Confirmation(Arc<AtomicBool>);
 
-impl Sighting {
+impl Confirmation {
     pub fn confirm(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

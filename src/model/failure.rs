@@ -56,6 +56,10 @@ pub(crate) enum Detail {
     Denial(Denial),
     /// The request's signature is not accepted.
     Signature,
+    /// Route53 refused a batch of records, for any one change in it.
+    Batch,
+    /// The call succeeded, and AWS refused this one entry of it.
+    Entry,
     /// The subnets that it objects to.
     Subnets(Vec<String>),
     /// The ids of the only availability zones that would do.
@@ -90,18 +94,18 @@ impl Failure {
     }
 
     /// Who was denied what by which policy, and the fix.
-    pub(crate) fn explain_denial(&self) -> String {
+    pub(crate) fn explain_denial(&self) -> (String, &'static str) {
         let Denial { policy, is_explicit, principal, .. } = self.denial().cloned().unwrap_or_default();
         let (principal, action) = (principal.as_deref().unwrap_or("The identity in use"), self.missing_action());
         let during =
             if action == self.action { String::new() } else { format!(", which AWS checks during {}", self.action) };
-        let cause = match (policy, is_explicit) {
+        let (cause, fix) = match (policy, is_explicit) {
             (Some(policy), true) => {
-                format!(": its {policy} denies it explicitly; remove that denial, since no grant overrides it")
+                (format!(": its {policy} denies it explicitly"), "remove that denial, since no grant overrides it")
             }
-            (Some(policy), false) => format!(": no {policy} allows it; grant it there"),
-            (None, _) => "; grant it to that identity".to_owned(),
+            (Some(policy), false) => (format!(": no {policy} allows it"), "grant it there"),
+            (None, _) => (String::new(), "grant it to that identity"),
         };
-        format!("{principal} is not allowed {action}{during}{cause}")
+        (format!("{principal} is not allowed {action}{during}{cause}"), fix)
     }
 }

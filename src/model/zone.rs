@@ -87,6 +87,11 @@ impl RecordSet {
         self.alias.as_ref().map(|alias| &alias.target).or(cname).map(|target| DnsName::from_aws(target))
     }
 
+    /// The id of the endpoint that it leads to.
+    pub(crate) fn endpoint_id(&self) -> Option<String> {
+        super::Endpoint::id_in(self.target()?.as_str()).map(String::from)
+    }
+
     /// A TXT record's strings, joined and unquoted.
     pub fn text(&self) -> Option<String> {
         match (self.kind.as_str(), &self.values[..]) {

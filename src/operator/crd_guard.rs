@@ -5,18 +5,20 @@
 
 use std::collections::BTreeMap;
 
-use kube::{Client, Resource};
+use kube::Client;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::client::status_code;
-use crate::api::{GROUP, VpcEndpoint, VpcEndpointAcceptance, VpcEndpointTemplate, crds};
+use crate::api::{GROUP, crds};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Endpoint,
     Template,
     Acceptance,
+    /// Any kind in [`crds::all`].
+    Named(&'static str),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,14 +55,20 @@ struct Components {
 /// Succeeds if each kind is served with every spec and status field that we know, at any depth.
 pub async fn check(kube: &Client, kinds: &[Kind]) -> Result<(), CrdError> {
     for kind in kinds {
-        let (kind, version) = match kind {
-            Kind::Endpoint => (VpcEndpoint::kind(&()), VpcEndpoint::version(&())),
-            Kind::Template => (VpcEndpointTemplate::kind(&()), VpcEndpointTemplate::version(&())),
-            Kind::Acceptance => (VpcEndpointAcceptance::kind(&()), VpcEndpointAcceptance::version(&())),
+        let kind = match kind {
+            Kind::Endpoint => "VpcEndpoint",
+            Kind::Template => "VpcEndpointTemplate",
+            Kind::Acceptance => "VpcEndpointAcceptance",
+            Kind::Named(name) => name,
         };
-        let served = served_schema(kube, &kind, &version).await?.ok_or_else(|| CrdError::Missing(kind.to_string()))?;
-        if let Some(field) = first_missing_field(&served, &kind) {
-            return Err(CrdError::Outdated { kind: kind.into_owned(), field });
+        let missing = || CrdError::Missing(kind.to_owned());
+        let crd = crds::all().into_iter().find(|crd| crd.kind() == kind).ok_or_else(missing)?;
+        let (version, ours) = crd.schemas().next().ok_or_else(missing)?;
+        let served = served_schema(kube, kind, version).await?.ok_or_else(missing)?;
+        if let Some(field) =
+            ["status", "spec"].into_iter().find_map(|part| missing_in(&served, part, &ours["properties"][part]))
+        {
+            return Err(CrdError::Outdated { kind: kind.to_owned(), field });
         }
     }
     Ok(())
@@ -76,12 +84,6 @@ async fn served_schema(kube: &Client, kind: &str, version: &str) -> Result<Optio
         Err(error) if status_code(&error) == Some(404) => Ok(None),
         Err(error) => Err(CrdError::Unreachable(error)),
     }
-}
-
-fn first_missing_field(served: &Schema, kind: &str) -> Option<String> {
-    let crd = crds::all().into_iter().find(|crd| crd.kind() == kind)?;
-    let (_, ours) = crd.schemas().next()?;
-    ["status", "spec"].into_iter().find_map(|part| missing_in(served, part, &ours["properties"][part]))
 }
 
 /// The path of the first field, at or beneath `name`, that the served `parent` lacks.

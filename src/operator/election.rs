@@ -1,7 +1,7 @@
 //! Leader election on a Lease.
 //!
 //! Clocks on different nodes are never compared. The leader acts until `renewDeadline` after it *sent* its last
-//! successful renewal; a standby takes over `leaseDuration` after it *saw* the Lease change last. Every write names the
+//! successful renewal; a follower takes over `leaseDuration` after it *saw* the Lease change last. Every write names the
 //! version that was read, so the API server settles races.
 
 use std::time::Duration;
@@ -23,12 +23,12 @@ const ALONE_POLL: Duration = Duration::from_secs(10);
 
 /// Whether this replica may write.
 #[derive(Debug, Default)]
-pub struct Leadership(watch::Sender<Tenure>);
+pub struct Leadership(pub(super) watch::Sender<LeaderState>);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Tenure {
+pub(super) enum LeaderState {
     #[default]
-    Standby,
+    Follower,
     Until(Instant),
     /// There is no election.
     Alone,
@@ -37,18 +37,18 @@ pub(super) enum Tenure {
 impl Leadership {
     /// Cheap, and right even if the process has just been paused for a minute. Ask before each write.
     pub fn is_held(&self) -> bool {
-        match self.tenure() {
-            Tenure::Standby => false,
-            Tenure::Until(deadline) => Instant::now() < deadline,
-            Tenure::Alone => true,
+        match self.state() {
+            LeaderState::Follower => false,
+            LeaderState::Until(deadline) => Instant::now() < deadline,
+            LeaderState::Alone => true,
         }
     }
 
-    fn tenure(&self) -> Tenure {
+    fn state(&self) -> LeaderState {
         *self.0.borrow()
     }
 
-    pub(super) fn subscribe(&self) -> watch::Receiver<Tenure> {
+    pub(super) fn subscribe(&self) -> watch::Receiver<LeaderState> {
         self.0.subscribe()
     }
 }
@@ -79,40 +79,41 @@ impl<'a> Candidate<'a> {
     /// Wins, renews, and after a loss campaigns again. Never returns.
     pub async fn campaign(&mut self) {
         if self.settings.leader_elect == Some(false) {
-            self.set(Tenure::Alone);
+            self.set(LeaderState::Alone);
             return std::future::pending().await;
         }
         loop {
             let next_round = self.round().await;
-            sleep_until(self.within_tenure(next_round)).await;
+            sleep_until(self.within_deadline(next_round)).await;
         }
     }
 
     /// One attempt. Returns when to make the next.
     async fn round(&mut self) -> Instant {
         if !self.ctx.leadership.is_held() {
-            self.set(Tenure::Standby);
+            self.set(LeaderState::Follower);
         }
         let started = Instant::now();
-        // Half, so that one hung call leaves time for another before the tenure ends.
-        let give_up = self.within_tenure(started + self.settings.renew_deadline / 2);
+        // Half, so that one hung call leaves time for another before the deadline.
+        let give_up = self.within_deadline(started + self.settings.renew_deadline / 2);
         match timeout_at(give_up, self.claim()).await {
-            Ok(Ok(Outcome::Won)) => self.set(Tenure::Until(started + self.settings.renew_deadline)),
+            Ok(Ok(Outcome::Won)) => self.set(LeaderState::Until(started + self.settings.renew_deadline)),
             Ok(Ok(Outcome::Held(expiry))) => {
-                self.set(Tenure::Standby);
+                self.set(LeaderState::Follower);
                 // Often enough to notice a released Lease within one retry period, start-up included.
                 return expiry.min(started + self.settings.retry_period / 2);
             }
             Ok(Err(error)) => self.failed(&error),
             Err(_) => tracing::warn!("the API server did not answer about the Lease in time"),
         }
-        started + if self.ctx.leadership.tenure() == Tenure::Alone { ALONE_POLL } else { self.settings.retry_period }
+        started
+            + if self.ctx.leadership.state() == LeaderState::Alone { ALONE_POLL } else { self.settings.retry_period }
     }
 
-    fn within_tenure(&self, time: Instant) -> Instant {
-        match self.ctx.leadership.tenure() {
-            Tenure::Until(deadline) => time.min(deadline),
-            Tenure::Standby | Tenure::Alone => time,
+    fn within_deadline(&self, time: Instant) -> Instant {
+        match self.ctx.leadership.state() {
+            LeaderState::Until(deadline) => time.min(deadline),
+            LeaderState::Follower | LeaderState::Alone => time,
         }
     }
 
@@ -120,12 +121,12 @@ impl<'a> Candidate<'a> {
         match status_code(error) {
             // Not after a Lease has been seen: a restarting API server refuses everyone for a moment.
             Some(403 | 404) if self.seen.is_none() && self.settings.leader_elect.is_none() => {
-                if self.ctx.leadership.tenure() != Tenure::Alone {
+                if self.ctx.leadership.state() != LeaderState::Alone {
                     tracing::warn!(%error, "cannot use Leases, so running alone without leader election; keep to one replica");
                 }
-                self.set(Tenure::Alone);
+                self.set(LeaderState::Alone);
             }
-            Some(409) if self.ctx.leadership.tenure() == Tenure::Alone => self.set(Tenure::Standby),
+            Some(409) if self.ctx.leadership.state() == LeaderState::Alone => self.set(LeaderState::Follower),
             Some(409) => tracing::debug!("another replica wrote the Lease first"),
             code => {
                 tracing::warn!(%error, "cannot take or renew the Lease");
@@ -136,11 +137,11 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    fn set(&self, tenure: Tenure) {
-        let leads = tenure != Tenure::Standby;
+    fn set(&self, state: LeaderState) {
+        let leads = state != LeaderState::Follower;
         self.ctx.health.set_blocker("election", None);
         self.ctx.metrics.set_leader(leads);
-        match (self.ctx.leadership.0.send_replace(tenure) != Tenure::Standby, leads) {
+        match (self.ctx.leadership.0.send_replace(state) != LeaderState::Follower, leads) {
             (false, true) => tracing::info!(identity = self.identity, "became the leader"),
             (true, false) => tracing::info!(identity = self.identity, "no longer the leader"),
             _ => {}
@@ -216,9 +217,9 @@ impl<'a> Candidate<'a> {
         spec
     }
 
-    /// Lets a standby take over at once. The controllers must have stopped.
+    /// Lets a follower take over at once. The controllers must have stopped.
     pub async fn resign(&mut self) -> kube::Result<()> {
-        self.set(Tenure::Standby);
+        self.set(LeaderState::Follower);
         if self.seen.is_none() {
             return Ok(());
         }
@@ -231,5 +232,77 @@ impl<'a> Candidate<'a> {
             self.leases.replace(&self.settings.resource_name, &PostParams::default(), &lease).await?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+    use crate::simulation::ApiServer;
+
+    /// Runs two replicas beside `story`, which is given whether each leads. They never both do.
+    async fn with_replicas(servers: [&ApiServer; 2], story: impl AsyncFnOnce(&dyn Fn() -> [bool; 2])) {
+        let replicas = servers.map(|server| Context::for_test(server.client(), Default::default(), false));
+        let leads = || replicas.each_ref().map(|ctx| ctx.leadership.is_held());
+        let campaign = async |index: usize| {
+            sleep(Duration::from_millis(300) * index as u32).await;
+            Candidate::new(&replicas[index], LeaderElection::default()).campaign().await;
+        };
+        let never_both = async {
+            while leads() != [true; 2] {
+                sleep(Duration::from_millis(50)).await;
+            }
+        };
+        tokio::select! {
+            _ = futures::future::join(campaign(0), campaign(1)) => unreachable!(),
+            () = never_both => panic!("both replicas lead"),
+            () = story(&leads) => {}
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_leader_that_is_cut_off_stops_before_the_follower_starts() {
+        let server = ApiServer::default();
+        let of_leader = server.another_connection();
+        with_replicas([&of_leader, &server], async |leads| {
+            sleep(Duration::from_secs(121)).await;
+            assert_eq!(leads(), [true, false]);
+            of_leader.refuse_with(Some(500));
+            for (seconds, expected) in [(8, [true, false]), (2, [false, false]), (7, [false, true])] {
+                sleep(Duration::from_secs(seconds)).await;
+                assert_eq!(leads(), expected);
+            }
+            of_leader.refuse_with(None);
+            sleep(Duration::from_secs(60)).await;
+            assert_eq!(leads(), [false, true]);
+        })
+        .await;
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_replica_runs_alone_only_if_it_has_never_seen_a_lease() {
+        let server = ApiServer::default();
+        let ctx = Context::for_test(server.client(), Default::default(), false);
+        let mut candidate = Candidate::new(&ctx, LeaderElection::default());
+        for (refusal, leads) in [(Some(403), true), (None, true), (Some(403), false)] {
+            server.refuse_with(refusal);
+            let _ = tokio::time::timeout(Duration::from_secs(30), candidate.campaign()).await;
+            assert_eq!(ctx.leadership.is_held(), leads);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_released_lease_is_taken_at_once() {
+        let server = ApiServer::default();
+        let [first, second] = [(); 2].map(|()| Context::for_test(server.client(), Default::default(), false));
+        let [mut leader, mut follower] = [&first, &second].map(|ctx| Candidate::new(ctx, LeaderElection::default()));
+        leader.round().await;
+        follower.round().await;
+        assert!(first.leadership.is_held() && !second.leadership.is_held());
+        leader.resign().await.unwrap();
+        follower.round().await;
+        assert!(!first.leadership.is_held() && second.leadership.is_held());
     }
 }

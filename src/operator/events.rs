@@ -27,7 +27,7 @@ pub struct Events {
 }
 
 /// The reading end of [`Events`].
-pub(super) struct Outbox(mpsc::Receiver<Box<Notice>>);
+pub(crate) struct Outbox(mpsc::Receiver<Box<Notice>>);
 
 struct Notice {
     object: ObjectReference,

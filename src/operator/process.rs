@@ -9,11 +9,12 @@ use tokio::task::{JoinSet, LocalSet};
 use tokio::time::timeout;
 
 use super::client::{Connection, operator_namespace};
+use super::config_follower::Follower;
 use super::election::Candidate;
 use super::events::Outbox;
 use super::logging::LogOptions;
-use super::{Context, Controller, Events, Health, Leadership, Metrics, servers};
-use crate::config::{self, BindAddress, Config, Follower};
+use super::{Context, Controller, servers};
+use crate::config::{self, BindAddress, Config};
 
 /// How long the servers wait for a config that may name their addresses.
 const ADDRESS_WAIT: Duration = Duration::from_secs(3);
@@ -49,16 +50,7 @@ pub async fn run(
         }
     };
     let (follower, config) = Follower::new(config_file.clone());
-    let (events, outbox) = Events::new();
-    let ctx = Arc::new(Context {
-        kube: connection.client().await?,
-        namespace: operator_namespace(),
-        config,
-        metrics: Metrics::default(),
-        events,
-        leadership: Leadership::default(),
-        health: Health::default(),
-    });
+    let (ctx, outbox) = Context::new(connection.client().await?, operator_namespace(), config);
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
         fips = cfg!(feature = "fips"),

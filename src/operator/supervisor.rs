@@ -10,13 +10,14 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::crd_guard::{self, CrdError, Kind};
-use super::election::Tenure;
+use super::election::LeaderState;
 use super::{Context, Metrics};
+use crate::backoff::Backoff;
 use crate::config::Config;
 
 const RETRY: Duration = Duration::from_secs(1);
 const CRD_RECHECK: Duration = Duration::from_secs(300);
-const LONGEST_CRD_RETRY: Duration = Duration::from_secs(8);
+const CRD_BACKOFF: Backoff = Backoff::doubling(RETRY, Duration::from_secs(8));
 /// Times in a row that CRDs must look wrong before a running controller is stopped, which takes 15 s. A restarted API
 /// server takes a moment to publish them.
 const CRD_DOUBTS: u32 = 5;
@@ -59,14 +60,14 @@ impl Controller {
     async fn run_on_our_crds(&self, ctx: &Arc<Context>) {
         let (verdict, mut ours) = watch::channel(false);
         let run = async {
-            let mut tenure = ctx.leadership.subscribe();
+            let mut state = ctx.leadership.subscribe();
             loop {
                 until(&mut ours, |ours| *ours).await;
-                until(&mut tenure, |tenure| *tenure != Tenure::Standby).await;
+                until(&mut state, |state| *state != LeaderState::Follower).await;
                 tokio::select! {
                     biased;
                     () = until(&mut ours, |ours| !ours) => {}
-                    () = until(&mut tenure, |tenure| *tenure == Tenure::Standby) => {}
+                    () = until(&mut state, |state| *state == LeaderState::Follower) => {}
                     () = self.run_once(ctx) => {}
                 }
             }
@@ -85,11 +86,11 @@ impl Controller {
 
     async fn follow_crds(&self, ctx: &Context, ours: watch::Sender<bool>) {
         ctx.health.set_blocker(self.name, Some("checking the CRDs".to_owned()));
-        let (mut reported, mut doubts, mut retry) = (None, 0, Duration::ZERO);
+        let (mut reported, mut doubts, mut failures) = (None, 0, 0);
         loop {
             let problem = crd_guard::check(&ctx.kube, self.kinds).await.err();
-            retry = if problem.is_some() { (retry * 2).clamp(RETRY, LONGEST_CRD_RETRY) } else { Duration::ZERO };
-            let pause = if problem.is_some() { retry } else { CRD_RECHECK };
+            failures = if problem.is_some() { failures + 1 } else { 0 };
+            let pause = if problem.is_some() { CRD_BACKOFF.after(failures) } else { CRD_RECHECK };
             doubts = if matches!(problem, None | Some(CrdError::Unreachable(_))) { 0 } else { doubts + 1 };
             if !*ours.borrow() || doubts >= CRD_DOUBTS {
                 let problem = problem.map(|problem| problem.to_string());

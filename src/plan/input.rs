@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::Problem;
+use super::problem::Problem;
 use crate::api::valid::ValidSpec;
 use crate::api::values::{DnsName, ZoneId};
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::config::Config;
 use crate::model::tags::TagMap;
-use crate::model::{Cloud, KubeService, Nodes};
+use crate::model::{Cloud, EndpointOptions, KubeService, Nodes};
 
 pub struct Input<'a> {
     pub subject: &'a Subject,
@@ -58,6 +58,16 @@ pub struct Wanted {
     pub migrate_dns: bool,
     /// The nodes that the endpoint is for.
     pub nodes: Nodes,
+}
+
+impl Wanted {
+    /// The options of a call that turns private DNS on.
+    pub(super) fn with_private_dns(&self, service: &str, options: EndpointOptions) -> EndpointOptions {
+        // For S3 it counts as true unless this very call says false. Other services may refuse it.
+        let default = service.ends_with(".s3").then_some(false);
+        let inbound_resolver_only = self.spec.dns_options.private_dns_only_for_inbound_resolver_endpoint.or(default);
+        EndpointOptions { private_dns: Some(true), inbound_resolver_only, ..options }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

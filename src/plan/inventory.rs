@@ -1,13 +1,18 @@
 //! Which endpoints and groups are provably this object's.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use super::pass::Pass;
-use super::problem::Step;
-use super::{Subject, naming};
-use crate::api::VpcEndpointStatus;
-use crate::model::{Endpoint, Endpoints, Group, Groups, Pace, Row, Tags, tags};
+use super::action::Timer;
+use super::input::Subject;
+use super::naming;
+use super::problem::Verdict;
+use super::step::Context;
+use crate::api::endpoint_status::Author;
+use crate::api::values::DnsName;
+use crate::api::{DnsPath, VpcEndpointStatus};
+use crate::model::{Endpoint, EndpointId, Endpoints, Group, Groups, Pace, Row, Tags, VpcId, tags};
 
 pub(super) struct Inventory {
     pub endpoints: Arc<Endpoints>,
@@ -18,43 +23,43 @@ pub(super) struct Inventory {
 }
 
 impl Inventory {
-    pub fn take(pass: &mut Pass<'_>) -> Step<Self> {
-        let endpoints = pass.endpoints(pass.since_edit(Pace::Watchful));
-        let groups = pass.groups(Pace::Routine);
-        let mut inventory = Self::sort_out(pass, endpoints?, groups?);
+    pub fn take(cx: &Context<'_>) -> Verdict<Self> {
+        let endpoints = cx.endpoints(cx.since_edit(Pace::Watchful));
+        let groups = cx.groups(Pace::Routine);
+        let mut inventory = Self::sort_out(cx, endpoints?, groups?);
         // Large listings are not repeated for every new object, so one can predate resources that others made.
         let attached = inventory.own_endpoints.iter().filter(|own| own.state.is_live()).flat_map(|own| &own.group_ids);
-        let named = Some(&pass.status.security_group_id).filter(|id| !id.is_empty());
+        let named = Some(&cx.previous.security_group_id).filter(|id| !id.is_empty());
         if attached.chain(named).any(|id| inventory.groups.get(id).is_none()) {
-            let noticed = pass.noticed("a group is not listed");
-            let groups = pass.groups(Pace::Routine.since(noticed))?;
-            inventory = Self::sort_out(pass, inventory.endpoints, groups);
+            let started = cx.timer(Timer::OwnGroupUnlisted);
+            let groups = cx.groups(Pace::Routine.since(started))?;
+            inventory = Self::sort_out(cx, inventory.endpoints, groups);
         }
         Ok(inventory)
     }
 
-    fn sort_out(pass: &Pass<'_>, endpoints: Arc<Endpoints>, groups: Arc<Groups>) -> Self {
-        let status = &pass.status;
-        let group_name = pass.subject.plain_name("sg");
+    fn sort_out(cx: &Context<'_>, endpoints: Arc<Endpoints>, groups: Arc<Groups>) -> Self {
+        let status = cx.previous;
+        let group_name = cx.subject.plain_name("sg");
         let candidates = groups
-            .of_object(&pass.object_key)
+            .of_object(&cx.object_key)
             .chain(groups.named(&group_name))
             .chain(groups.get(&status.security_group_id));
         let own_groups = distinct(candidates.filter(|group| {
             let is_recognisable =
-                group.has_our_description && [&group_name, &pass.subject.hashed_name("sg")].contains(&&group.name);
-            is_own(pass, &group.id, &group.tags, group.name == group_name, is_recognisable)
+                group.has_our_description && [&group_name, &cx.subject.hashed_name("sg")].contains(&&group.name);
+            is_own(cx, &group.id, &group.tags, group.name == group_name, is_recognisable)
         }));
 
-        let endpoint_name = pass.subject.plain_name("vpce");
+        let endpoint_name = cx.subject.plain_name("vpce");
         let candidates = endpoints
-            .of_object(&pass.object_key)
+            .of_object(&cx.object_key)
             .chain(endpoints.named(&endpoint_name))
             .chain(endpoints.get(&status.vpc_endpoint_id));
         let own_endpoints = distinct(candidates.filter(|endpoint| {
             let has_plain_name = endpoint.tags.get(tags::NAME) == Some(&endpoint_name);
             let has_own_group = own_groups.iter().any(|group| endpoint.group_ids.contains(&group.id));
-            is_own(pass, &endpoint.id, &endpoint.tags, has_plain_name, has_own_group)
+            is_own(cx, &endpoint.id, &endpoint.tags, has_plain_name, has_own_group)
         }));
         Self { endpoints, groups, own_endpoints, own_groups }
     }
@@ -80,18 +85,68 @@ impl Inventory {
     }
 }
 
-fn is_own(pass: &Pass<'_>, id: &str, tags: &Tags, has_plain_name: bool, is_recognisable: bool) -> bool {
-    let cluster_id = &pass.subject.cluster_id;
+/// The inventory, with what status adds to it.
+#[derive(Clone)]
+pub(super) struct OwnResources<'a> {
+    inventory: &'a Inventory,
+    /// The current endpoint, or the last one. Empty if there has been none.
+    pub endpoint_id: EndpointId,
+    pub former_ids: Vec<EndpointId>,
+    pub vpc_id: VpcId,
+    pub service: String,
+    pub dns_path: Option<DnsPath>,
+    /// The Route53 names that are in use, or not yet cleaned up.
+    pub names: Vec<DnsName>,
+}
+
+impl Deref for OwnResources<'_> {
+    type Target = Inventory;
+
+    fn deref(&self) -> &Inventory {
+        self.inventory
+    }
+}
+
+impl<'a> OwnResources<'a> {
+    pub fn new(inventory: &'a Inventory, status: &VpcEndpointStatus) -> Self {
+        Self {
+            inventory,
+            endpoint_id: EndpointId::new(&status.vpc_endpoint_id),
+            former_ids: status.managed.former_endpoints.iter().map(|former| EndpointId::new(&former.id)).collect(),
+            vpc_id: VpcId::new(&status.vpc_id),
+            service: status.vpc_endpoint_service_name.clone(),
+            dns_path: status.dns_path,
+            names: status.managed.records.iter().map(|used| DnsName::from_aws(&used.name)).collect(),
+        }
+    }
+
+    pub fn is_or_was_ours(&self, endpoint_id: &str) -> bool {
+        let is_named = self.former_ids.iter().chain([&self.endpoint_id]).any(|id| **id == endpoint_id);
+        self.owns(endpoint_id)
+            || (is_named && self.endpoints.get(endpoint_id).is_none_or(|listed| listed.state.is_going()))
+    }
+}
+
+/// The node groups that the config names, or else those that the cluster's installer named. They last as long as it does.
+pub(super) fn named_node_groups<'a>(cx: &Context<'_>, groups: &'a Groups) -> Vec<&'a Arc<Group>> {
+    match &cx.input.config.node_security_group_ids[..] {
+        [] => groups.of_nodes(&cx.subject.cluster_id),
+        configured => configured.iter().filter_map(|id| groups.get(id)).collect(),
+    }
+}
+
+fn is_own(cx: &Context<'_>, id: &str, tags: &Tags, has_plain_name: bool, is_recognisable: bool) -> bool {
+    let cluster_id = &cx.subject.cluster_id;
     let is_this_clusters = tags.by_operator() && tags.is_owned_by(cluster_id);
-    let is_in_status = id == pass.status.vpc_endpoint_id || id == pass.status.security_group_id;
+    let is_in_status = id == cx.previous.vpc_endpoint_id || id == cx.previous.security_group_id;
     // Someone may have stripped tags. Retained resources, and other clusters', still have a cluster tag.
     let lost_tags = is_in_status && tags.clusters().all(|tag| tag == (cluster_id, tags::OWNED));
     match tags.get(tags::OBJECT) {
-        Some(object) if object == pass.object_key => is_this_clusters || lost_tags,
+        Some(object) if object == cx.object_key => is_this_clusters || lost_tags,
         // The Go operator gave objects of one name the same resources, and one of them may have tagged these since.
         Some(_) => is_in_status && is_this_clusters && has_plain_name,
         None if is_in_status => lost_tags && (is_recognisable || (is_this_clusters && has_plain_name)),
-        None => is_this_clusters && has_plain_name && pass.input.cluster.users_of(id).is_empty(),
+        None => is_this_clusters && has_plain_name && cx.input.cluster.users_of(id).is_empty(),
     }
 }
 
@@ -100,14 +155,14 @@ fn distinct<'a, T: Row + 'a>(rows: impl Iterator<Item = &'a Arc<T>>) -> Vec<Arc<
 }
 
 /// The namespace of another object that the Go operator gave the same resource.
-pub(super) fn co_owner(pass: &Pass<'_>, resource_id: &str) -> Option<String> {
-    let users = pass.input.cluster.users_of(resource_id);
-    users.iter().find(|user| user.metadata.name.as_ref() == Some(&pass.subject.name))?.metadata.namespace.clone()
+pub(super) fn co_owner(cx: &Context<'_>, resource_id: &str) -> Option<String> {
+    let users = cx.input.cluster.users_of(resource_id);
+    users.iter().find(|user| user.metadata.name.as_ref() == Some(&cx.subject.name))?.metadata.namespace.clone()
 }
 
 /// Whether the Go operator wrote this status: it names resources, and has no ledger.
 pub fn left_by_go_operator(status: &VpcEndpointStatus) -> bool {
-    status.managed.account_id.is_empty() && status.names_resources()
+    status.author() == Author::GoOperator
 }
 
 impl Subject {

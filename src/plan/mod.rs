@@ -4,70 +4,55 @@
 //! again, until nothing is left to do but wait.
 
 mod action;
-mod adoption;
-mod attributes;
-mod converge;
+mod conditions;
+mod dns_names;
 mod dns_path;
 mod endpoint;
-mod external_dns;
-mod group;
-mod inheritance;
 mod input;
 mod inventory;
-mod lineup;
+pub(crate) mod kinds;
+mod kube_service;
 mod memory;
 pub mod naming;
-mod node_access;
-mod node_groups;
+mod network;
 pub mod orphans;
-mod ownership;
-mod pass;
-mod peers;
-mod placement;
 pub mod preview;
 mod private_dns;
 mod problem;
-mod reach;
-mod reads;
-mod report;
-mod retention;
-mod retirement;
 mod route53;
-mod rule_ledger;
-mod rules;
-mod services;
-mod standby;
-mod subnet_discovery;
-mod subnets;
-mod succession;
+mod security_group;
+mod sharing;
+mod step;
+mod tag_sets;
 mod tagging;
-mod teardown;
-#[cfg(test)]
-mod tests;
-mod upgrade;
-mod wording;
-mod writes;
+mod takeover;
+mod target;
 
 use jiff::Timestamp;
 
 pub use action::{Action, NewEndpoint, Purpose, Receipt};
+pub use conditions::condition;
 pub use input::{Cluster, Goal, Input, Removal, Subject, Wanted};
 pub use inventory::left_by_go_operator;
-pub use memory::{Memory, READ_LAG};
-pub use problem::{Kind, Problem, reason};
-pub use report::{condition, unplanned};
+pub use kinds::endpoint::{plan, unplanned};
+pub use memory::READ_LAG;
+pub(crate) use memory::{ObjectMemory, Operation};
+pub use problem::{Cause, Kind, Problem, reason};
 pub use route53::marker_owner;
-pub(crate) use tagging::check_tag_count;
+pub(crate) use tag_sets::check_tag_count;
 
 use crate::api::VpcEndpointStatus;
 use crate::model::State;
-use pass::Pass;
 
+/// What is remembered of a VpcEndpoint between plans.
+pub type Memory = ObjectMemory<Action>;
+
+/// The plan of one object, of any kind.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct Plan<A = Action, S = VpcEndpointStatus> {
     /// To be applied in order.
-    pub actions: Vec<Action>,
-    pub status: VpcEndpointStatus,
+    pub actions: Vec<A>,
+    pub status: S,
     /// What keeps the object from being Ready, or from being deleted.
     pub blocker: Option<Problem>,
     /// What works, but may not be what was meant. These go into Events, not conditions.
@@ -80,9 +65,24 @@ pub struct Plan {
     pub removed: bool,
 }
 
+impl<A, S> Plan<A, S> {
+    /// A plan with nothing to do.
+    pub(crate) fn idle(status: S, blocker: Option<Problem>) -> Self {
+        Self {
+            actions: Vec::new(),
+            status,
+            blocker,
+            warnings: Vec::new(),
+            loading: false,
+            wake_at: None,
+            removed: false,
+        }
+    }
+}
+
 impl Plan {
     /// The VPC that the object has chosen, while it has no endpoint there to be counted.
-    pub fn heading_for(&self) -> Option<&str> {
+    pub(crate) fn pending_vpc(&self) -> Option<&str> {
         let status = &self.status;
         let has_endpoint = !status.status.is_empty() && !State::from_aws(&status.status).is_going();
         Some(status.vpc_id.as_str()).filter(|vpc_id| !vpc_id.is_empty() && !has_endpoint)
@@ -108,20 +108,5 @@ impl Plan {
             dns_path: planned.dns_path,
             ..stored.clone()
         })
-    }
-}
-
-/// Plans one object. Of `memory`, only the times at which things were first noticed are updated.
-pub fn plan(input: &Input<'_>, memory: &mut Memory) -> Plan {
-    let mut pass = Pass::new(input, memory);
-    match input.goal {
-        Goal::Converge(wanted) => {
-            let outcome = converge::run(&mut pass, wanted);
-            report::converged(pass, outcome)
-        }
-        Goal::Remove(removal) => {
-            let outcome = teardown::run(&mut pass, removal);
-            report::removing(pass, outcome)
-        }
     }
 }

@@ -1,8 +1,9 @@
 //! The names that an object's resources get in AWS.
 
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 
-use super::Subject;
+use super::input::Subject;
+use sha2::Digest;
 
 const MAX_NAME: usize = 255;
 const MAX_TAG_VALUE: usize = 256;

@@ -1,7 +1,10 @@
 //! Why something is not as wanted. One reason word serves the condition, the Event and the metric.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
+use crate::api::FieldError;
+use crate::api::field_error::summarize;
 use crate::model::{Class, Failure};
 
 /// The reasons of conditions, besides AWS's own state words.
@@ -66,6 +69,11 @@ pub mod reason {
         REQUEST_REFUSED = "RequestRefused",
         WRITE_HAD_NO_EFFECT = "WriteHadNoEffect",
 
+        ACCEPTING = "Accepting",
+        UNSUCCESSFUL = "Unsuccessful",
+        NO_CONTROL_PLANES = "NoControlPlanes",
+        WRITE_FAILED = "WriteFailed",
+        FORBIDDEN = "Forbidden",
         PUBLIC_SUBNETS = "PublicSubnets",
         OTHER_WORKLOADS_SHUT_OUT = "OtherWorkloadsShutOut",
         ZONE_NAME_REPEATED = "ZoneNameRepeated",
@@ -91,13 +99,33 @@ pub struct Problem {
     pub message: String,
     /// We could not look, which is no evidence against what was reported before.
     pub unverified: bool,
+    /// What to do about it. The message ends with this too.
+    pub fix: Option<Box<str>>,
+    pub cause: Option<Cause>,
 }
 
-pub(super) type Step<T = ()> = Result<T, Problem>;
+/// What a problem comes from, where its reason does not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A Secret is missing or holds no valid credentials, whoever reads it.
+    InvalidSecret,
+    /// The credentials are for another account than the one that has the resources.
+    OtherAccount,
+    /// The condition of this type is false.
+    Condition(&'static str),
+}
+
+/// A value, or why it cannot be had yet.
+pub(crate) type Verdict<T = ()> = Result<T, Problem>;
+
+/// The reason and message of a condition that holds.
+#[derive(Clone, Debug)]
+pub(crate) struct Good(pub &'static str, pub String);
 
 impl Problem {
     pub fn new(kind: Kind, reason: &'static str, message: impl Into<String>) -> Self {
-        Self { kind, reason: reason.into(), message: message.into(), unverified: false }
+        Self { kind, reason: reason.into(), message: message.into(), unverified: false, fix: None, cause: None }
     }
 
     pub fn stalled(reason: &'static str, message: impl Into<String>) -> Self {
@@ -115,17 +143,54 @@ impl Problem {
     pub fn unverified(self) -> Self {
         Self { unverified: true, ..self }
     }
+
+    /// For where a failed read does not matter, since the goal is known to be unmet.
+    pub(crate) fn verified(self) -> Self {
+        Self { unverified: false, ..self }
+    }
+
+    pub(crate) fn with_fix(self, fix: impl Display) -> Self {
+        Self { message: format!("{}; {fix}", self.message), fix: Some(fix.to_string().into()), ..self }
+    }
+
+    pub(crate) fn caused_by(self, cause: Cause) -> Self {
+        Self { cause: self.cause.or(Some(cause)), ..self }
+    }
+
+    /// The message without its fix.
+    pub(crate) fn summary(&self) -> &str {
+        let end = self.message.len().saturating_sub(self.fix.as_ref().map_or(0, |fix| fix.len() + "; ".len()));
+        &self.message[..self.message.floor_char_boundary(end)]
+    }
+
+    /// What is to be done starts with the first error's fix.
+    pub(crate) fn invalid_spec(errors: &[FieldError]) -> Self {
+        let message = summarize(errors);
+        let fix = errors.first().and_then(|first| message.get(first.to_string().len() - first.cure.len()..));
+        Self { fix: fix.map(Into::into), ..Self::stalled(reason::INVALID_SPEC, &message) }
+    }
+
+    pub(crate) fn loading() -> Self {
+        Self::progressing("Reading from AWS").unverified()
+    }
 }
 
 impl From<&Failure> for Problem {
     fn from(failure: &Failure) -> Self {
-        let (kind, reason, cure) = match failure.class {
-            Class::Denied => return Self::stalled(reason::ACCESS_DENIED, failure.explain_denial()),
+        let (kind, reason, fix) = match failure.class {
+            Class::Denied => {
+                let (message, fix) = failure.explain_denial();
+                return Self::stalled(reason::ACCESS_DENIED, message).with_fix(fix);
+            }
             Class::Queued => return Self::progressing(format!("Waiting for a turn to call {}", failure.action)),
             Class::Credentials => (Kind::Retrying, reason::CREDENTIALS_UNAVAILABLE, "check the AWS credentials"),
             Class::Throttled => (Kind::Retrying, reason::THROTTLED, "slowing down and trying again"),
             Class::Unavailable => (Kind::Retrying, reason::UNAVAILABLE, "trying again"),
-            Class::InUse => (Kind::Retrying, reason::DEPENDENCY_VIOLATION, "detach what still uses it, if this lasts"),
+            Class::InUse => (
+                Kind::Retrying,
+                reason::DEPENDENCY_VIOLATION,
+                "if this lasts, detach the network interface or rule that still uses it",
+            ),
             Class::Quota | Class::VpcFull => {
                 (Kind::Stalled, reason::QUOTA_EXCEEDED, "raise the quota, or free some of it")
             }
@@ -134,6 +199,11 @@ impl From<&Failure> for Problem {
                 (Kind::Stalled, reason::REQUEST_REFUSED, "correct the spec or what it refers to")
             }
         };
-        Self::new(kind, reason, format!("{} failed: {}; {cure}", failure.action, failure.message.trim_end_matches('.')))
+        Self::new(kind, reason, format!("{} failed: {}", failure.action, failure.message.trim_end_matches('.')))
+            .with_fix(fix)
     }
+}
+
+pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aws_sdk_ec2::types::Filter;
 
-use super::sieve::{Memo, Sieve};
+use super::parse_cache::{CacheFilter, ParseCache};
 use super::{Read, ec2_types, paged, token};
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Session};
@@ -30,21 +30,21 @@ macro_rules! describe {
     };
 }
 
-/// Defines the read of a whole listing, of which only what `memo` lacks is parsed.
+/// Defines the read of a whole listing, of which only what `cache` lacks is parsed.
 macro_rules! listing {
     ($name:ident, $answer:ident, $action:literal, $operation:ident, $items:ident, $convert:ident) => {
-        pub(super) async fn $name(session: &Session, lane: Lane, memo: &mut Arc<Memo>) -> Read {
-            let (known, page_size) = (&*memo, if memo.is_empty() { FIRST_PAGE_SIZE } else { PAGE_SIZE });
+        pub(super) async fn $name(session: &Session, lane: Lane, cache: &mut Arc<ParseCache>) -> Read {
+            let (known, page_size) = (&*cache, if cache.is_empty() { FIRST_PAGE_SIZE } else { PAGE_SIZE });
             let rows = paged($action, |cursor| async move {
-                let (call, sieve) = (session.read($action, lane).await?, Sieve::new(known.clone()));
+                let (call, filter) = (session.read($action, lane).await?, CacheFilter::new(known.clone()));
                 let request = call.ec2().$operation().max_results(page_size).set_next_token(cursor);
-                let reply = call.send(request.customize().interceptor(sieve.clone()).send()).await?;
-                let rows = sieve.rows(reply.$items.unwrap_or_default(), ec2_types::$convert);
+                let reply = call.send(request.customize().interceptor(filter.clone()).send()).await?;
+                let rows = filter.rows(reply.$items.unwrap_or_default(), ec2_types::$convert);
                 let rows = rows.ok_or_else(|| call.failed("UnreadableReply", "the listing is cut short", None))?;
                 Ok((rows, token(reply.next_token)))
             })
             .await?;
-            Ok(Answer::$answer(memo.collect(rows)))
+            Ok(Answer::$answer(cache.collect(rows)))
         }
     };
 }

@@ -2,13 +2,13 @@
 
 mod ec2;
 mod ec2_types;
+mod parse_cache;
 mod route53;
-mod sieve;
 
 use std::sync::Arc;
 
 pub(super) use ec2_types::{endpoint, rule};
-pub(super) use sieve::Memo;
+pub(super) use parse_cache::ParseCache;
 
 use super::limiter::Lane;
 use super::session::Session;
@@ -23,13 +23,13 @@ pub(super) fn is_route53(query: &Query) -> bool {
     matches!(query, Query::VpcZones(_) | Query::Zone(_) | Query::ZoneTags(_) | Query::Records(_))
 }
 
-pub(super) async fn fetch(session: &Session, query: &Query, lane: Lane, memo: &mut Arc<Memo>) -> Read {
+pub(super) async fn fetch(session: &Session, query: &Query, lane: Lane, cache: &mut Arc<ParseCache>) -> Read {
     let answer = match query {
-        Query::Endpoints => ec2::endpoints(session, lane, memo).await,
-        Query::Groups => ec2::groups(session, lane, memo).await,
-        Query::Rules => ec2::rules(session, lane, memo).await,
-        Query::Subnets => ec2::subnets(session, lane, memo).await,
-        Query::Vpcs => ec2::vpcs(session, lane, memo).await,
+        Query::Endpoints => ec2::endpoints(session, lane, cache).await,
+        Query::Groups => ec2::groups(session, lane, cache).await,
+        Query::Rules => ec2::rules(session, lane, cache).await,
+        Query::Subnets => ec2::subnets(session, lane, cache).await,
+        Query::Vpcs => ec2::vpcs(session, lane, cache).await,
         Query::Service { name, region } => ec2::service(session, lane, name, region.as_deref()).await,
         Query::Addresses(interface_ids) => ec2::addresses(session, lane, interface_ids).await,
         Query::MayRevoke { group_id, rule_id } => ec2::may_revoke(session, lane, group_id, rule_id).await,

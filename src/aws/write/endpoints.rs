@@ -9,6 +9,7 @@ use crate::aws::session::{Call, Done, Session};
 use crate::model::{Class, EndpointChange, EndpointOptions, Failure};
 use crate::plan::{NewEndpoint, Receipt};
 
+pub(super) const ACCEPT: &str = "ec2:AcceptVpcEndpointConnections";
 const DELETE: &str = "ec2:DeleteVpcEndpoints";
 
 pub(super) async fn create(session: &Session, lane: Lane, new: &NewEndpoint) -> Written {
@@ -85,7 +86,7 @@ pub(super) async fn accept(
     service_id: &str,
     ids: &[String],
 ) -> Result<Vec<(String, Failure)>, Failure> {
-    let call = session.write("ec2:AcceptVpcEndpointConnections", Lane::Urgent).await?;
+    let call = session.write(ACCEPT, Lane::Urgent).await?;
     let request = call.ec2().accept_vpc_endpoint_connections().service_id(service_id).set_vpc_endpoint_ids(some(ids));
     Ok(unsuccessful(&call, call.send(request.send()).await?.unsuccessful()))
 }

@@ -4,14 +4,17 @@ mod endpoints;
 mod groups;
 mod route53;
 
+use std::collections::BTreeSet;
+
 use aws_sdk_ec2::types::{ResourceType, Tag, TagSpecification};
 
-use super::Account;
+use super::batch::Batcher;
 use super::limiter::Lane;
 use super::session::{Done, Session};
+use super::{Account, ENDPOINTS_PER_CALL, shared_entry};
 use crate::api::ledger::UsedAssociation;
 use crate::model::tags::TagMap;
-use crate::model::{Class, Effect, Failure};
+use crate::model::{Class, Confirmation, Detail, Effect, Failure};
 use crate::plan::{Action, Receipt};
 
 type Written = Result<Receipt, Failure>;
@@ -20,6 +23,10 @@ impl Account {
     /// `vpc_owner` is whom an association is made or undone as, if not this account.
     pub async fn apply(&self, action: &Action, lane: Lane, vpc_owner: Option<&Account>) -> Written {
         let session = &*self.session;
+        #[cfg(test)]
+        if let Some(simulator) = &session.shared.simulator {
+            return simulator.write(action).await;
+        }
         let done = match action {
             Action::CreateGroup { name, vpc_id, tags } => {
                 return groups::create(session, lane, name, vpc_id, tags).await;
@@ -61,12 +68,31 @@ impl Account {
         route53::associate(&vpc_owner.session, lane, link).await
     }
 
-    /// Accepts connections to a service in one call. Returns those that AWS would not accept.
+    /// Accepts connections to a service. Returns those that AWS would not accept.
     pub async fn accept(&self, service_id: &str, endpoint_ids: &[String]) -> Result<Vec<(String, Failure)>, Failure> {
-        let refused = endpoints::accept(&self.session, service_id, endpoint_ids).await?;
-        let accepted = endpoint_ids.iter().filter(|id| refused.iter().all(|(refused, _)| refused != *id));
-        self.record(&Effect::Accepted(accepted.cloned().collect()));
-        Ok(refused)
+        let results = futures::future::join_all(endpoint_ids.iter().map(|id| self.accept_one(service_id, id))).await;
+        let failures = endpoint_ids.iter().zip(results).filter_map(|(id, result)| Some((id.clone(), result.err()?)));
+        failures
+            .map(|(id, it)| if it.detail.as_deref() == Some(&Detail::Entry) { Ok((id, it)) } else { Err(it) })
+            .collect()
+    }
+
+    /// Accepts one connection. Those that are asked for together share calls.
+    pub(crate) async fn accept_one(&self, service_id: &str, endpoint_id: &str) -> Result<Confirmation, Failure> {
+        let new = || Batcher::new(ENDPOINTS_PER_CALL, |_| 1);
+        let send = |(), ids: Vec<String>| async move {
+            let distinct: Vec<String> = BTreeSet::from_iter(ids.clone()).into_iter().collect();
+            let refused = endpoints::accept(&self.session, service_id, &distinct).await;
+            let result = |id: &String| match refused.clone()?.into_iter().find(|(refused, _)| refused == id) {
+                Some((_, failure)) => Err(Failure { detail: Some(Box::new(Detail::Entry)), ..failure }),
+                None => Ok(()),
+            };
+            Some(ids.iter().map(result).collect())
+        };
+        let batcher = shared_entry(&self.session.acceptances, service_id.to_owned(), new);
+        let result = batcher.submit(endpoint_id.to_owned(), tokio::task::yield_now, send).await;
+        result.unwrap_or_else(|| interrupted(endpoints::ACCEPT))?;
+        Ok(self.record_and_follow(&Effect::Accepted(vec![endpoint_id.to_owned()])))
     }
 }
 

@@ -9,12 +9,11 @@ use super::{Written, interrupted};
 use crate::api::ledger::UsedAssociation;
 use crate::api::values::{DnsName, ZoneId};
 use crate::aws::batch::Batcher;
-use crate::aws::errors::INVALID_BATCH;
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Done, Session};
 use crate::aws::shared_entry;
 use crate::model::tags::TagMap;
-use crate::model::{Change, Class, Failure, ZONE_COMMENT};
+use crate::model::{Change, Class, Detail, Failure, ZONE_COMMENT};
 use crate::plan::Receipt;
 
 const CHANGE_RECORDS: &str = "route53:ChangeResourceRecordSets";
@@ -81,7 +80,7 @@ pub(super) async fn change_records(session: &Session, lane: Lane, zone_id: &Zone
         match send_batch(call, zone_id, &requests).await {
             Err(failure)
                 if requests.len() > 1
-                    && (failure.class == Class::Invalid || failure.message.starts_with(INVALID_BATCH)) =>
+                    && (failure.class == Class::Invalid || failure.detail.as_deref() == Some(&Detail::Batch)) =>
             {
                 None
             }

@@ -4,12 +4,9 @@ use super::object;
 use crate::api::VpcEndpoint;
 use crate::api::field_error::Invalid;
 use crate::config::{self, CONFIG_MAP_KEY, CONFIG_MAP_NAME, Config, Parsed};
-use crate::document::{self, Diagnostic, Document, Limits, Severity};
+use crate::document::{self, Diagnostic, Document, Limits, MOST_FINDINGS, Severity};
 
 pub const LIMITS: Limits = Limits { bytes: 16 << 20, depth: 64, aliases: 10_000, nodes: 1_000_000 };
-
-/// Of each severity, in one file.
-const MOST_FINDINGS: usize = 200;
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -20,6 +17,8 @@ pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     pub configs: Vec<Config>,
     pub endpoints: Vec<VpcEndpoint>,
+    /// Objects of our other kinds.
+    pub others: Vec<serde_json::Value>,
 }
 
 pub fn check(bytes: &[u8]) -> Checked {
@@ -77,6 +76,8 @@ impl Checked {
             self.diagnostics.extend(object::check(&mut document));
             if document.text("kind") == "VpcEndpoint" {
                 self.endpoints.extend(document.deserialize::<VpcEndpoint>().ok());
+            } else {
+                self.others.push(document.value);
             }
         } else if kind.is_empty() {
             let invalid =

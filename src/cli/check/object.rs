@@ -41,13 +41,13 @@ pub fn check(document: &mut Document) -> Vec<Diagnostic> {
         Ok(schema) => schema,
         Err(error) => return vec![document.locate(Severity::Error, error)],
     };
-    let mut diagnostics = document.conform(schema, Strictness::Manifest);
+    let (mut diagnostics, is_oversized) = document.conform_and_measure(schema, Strictness::Manifest);
     if let Some(object) = document.value.as_object_mut() {
         object.remove("status");
     }
     let mut findings = errors(metadata_errors(&document.value["metadata"]));
     // A list that is beyond its limit may have any number of entries to object to.
-    let is_oversized = diagnostics.iter().any(|diagnostic| diagnostic.problem.ends_with(" entries"));
+
     match if is_oversized { Ok(Vec::new()) } else { spec_findings(document) } {
         Ok(more) => findings.extend(more),
         Err(unreadable) if diagnostics.is_empty() => diagnostics.push(unreadable),

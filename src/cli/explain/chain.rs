@@ -12,11 +12,13 @@ use crate::aws::Account;
 use crate::cli::examination::Examined;
 use crate::cli::fleet::{self, Fleet};
 use crate::cli::wording::{record_text, rule_text};
+use crate::controller::dry_run::{DryRun, PlannedChange};
 use crate::model::{Answer, Endpoint, Endpoints, Groups, KubeService, Query, Rules, ServiceShape, Subnet, Table};
 use crate::plan::Cluster;
 
 pub mod kind {
     pub const NAME: &str = "name";
+    pub const OBJECT: &str = "object";
     pub const SPEC: &str = "spec";
     pub const DELETION: &str = "deletion";
     pub const SERVICE: &str = "Service";
@@ -97,13 +99,27 @@ pub async fn trace(fleet: &Fleet, examined: &Examined, broken: Option<&Diagnosis
     }
     let names = if status.dns_names.is_empty() { "(none)".to_owned() } else { status.dns_names.join(", ") };
     let path = status.dns_path.map(|path| format!(", DNS path {}", path.as_str())).unwrap_or_default();
-    let mut root = Link::new(kind::NAME, broken.is_none(), names + &path).over(links);
+    Ok(blamed(Link::new(kind::NAME, broken.is_none(), names + &path).over(links), broken))
+}
+
+/// For a kind other than VpcEndpoint: what it looks after, with the changes that are still to be made.
+pub fn of_other(run: &DryRun, broken: Option<&Diagnosis>) -> Link {
+    let mut links: Vec<Link> = run.facts.iter().map(|(kind, text)| Link::new(kind, true, text)).collect();
+    if let Some(last) = links.last_mut() {
+        let pending =
+            |change: &PlannedChange| Link::new(change.resource, false, format!("{} is not as wanted yet", change.id));
+        last.children = run.changes.iter().map(pending).collect();
+    }
+    blamed(Link::new(kind::OBJECT, broken.is_none(), format!("{} {}", run.kind, run.key.1)).over(links), broken)
+}
+
+fn blamed(mut root: Link, broken: Option<&Diagnosis>) -> Link {
     if let Some(Diagnosis { link, .. }) = broken
         && !(root.blame(link, Health::Missing) || root.blame(link, Health::Ok))
     {
         root.children.insert(0, Link { health: Health::Broken, ..Link::new(link, false, "(see below)") });
     }
-    Ok(root)
+    root
 }
 
 async fn read(account: &Account, query: Query) -> anyhow::Result<Answer> {
@@ -122,7 +138,7 @@ fn services(fleet: &Fleet, Examined { key, .. }: &Examined) -> Vec<Link> {
         };
         Link::new(kind::SERVICE, service.shape != ServiceShape::Other, format!("{} {purpose}", service.name))
     };
-    fleet.world.around(key).owned_services().into_iter().map(link).collect()
+    fleet.endpoints.around(key).owned_services().into_iter().map(link).collect()
 }
 
 async fn zone(account: &Account, status: &VpcEndpointStatus) -> anyhow::Result<Link> {

@@ -5,23 +5,29 @@ mod diagnosis;
 
 use anyhow::{Context as _, bail};
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde::Serialize;
 
 use self::chain::{Health, Link};
 use self::diagnosis::Diagnosis;
-use super::examination::examine;
+use super::examination::{examine, failed_call, reported_refusal};
 use super::flags::{Inquiry, Target};
 use super::fleet::Fleet;
 use super::output::{BAD, DOUBTFUL, FAINT, GOOD, Outcome, PLAIN, STRONG, paint};
 use super::wording::age;
 use crate::api::conditions;
-use crate::plan::condition;
+use crate::controller::dry_run::DryRun;
+use crate::model::Key;
 use crate::plan::preview::Horizon;
+use crate::plan::{condition, reason};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The VpcEndpoint, which may be written NAMESPACE/NAME
+    /// The object, which may be written NAMESPACE/NAME
     name: String,
+    /// Its kind [default: VpcEndpoint, or any other if none has the name]
+    #[arg(long)]
+    kind: Option<String>,
     #[command(flatten)]
     inquiry: Inquiry,
 }
@@ -29,6 +35,7 @@ pub struct Args {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Report {
+    kind: String,
     namespace: String,
     name: String,
     /// By what AWS shows now, whatever the status says.
@@ -42,34 +49,86 @@ struct Report {
 
 pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
     let fleet = Fleet::load(target, &args.inquiry, None).await?;
-    let keys = fleet.select(&args.inquiry.scope, Some(&args.name))?;
-    if keys.len() > 1 {
-        let namespaces: Vec<&str> = keys.iter().take(10).map(|(namespace, _)| namespace.as_str()).collect();
-        bail!("{} namespaces have a {}; choose one with -n: {}", keys.len(), args.name, namespaces.join(", "));
-    }
-    let examined = examine(&fleet, keys, Horizon::Present).await?.pop();
-    let examined = examined.context("the operator has finished with it; another finalizer delays its deletion")?;
-
-    let broken = Diagnosis::of(&examined);
-    let chain = chain::trace(&fleet, &examined, broken.as_ref()).await?;
-    let stored = examined.object.status.as_ref().and_then(|it| conditions::find(&it.conditions, condition::READY));
-    let agreeing = stored.filter(|stored| (stored.status == "True") == broken.is_none());
-    let flags = examined.prospect.last.status.conditions.iter();
-    let flags = flags.filter(|it| [condition::DEGRADED, condition::INHERITED].contains(&it.type_.as_str()));
-    let behind = agreeing
-        .is_none()
-        .then(|| "The object's status does not say so yet; if this lasts, check that the operator runs".to_owned());
-    let report = Report {
-        namespace: examined.key.0.clone(),
-        name: examined.key.1.clone(),
-        ready: broken.is_none(),
-        since: agreeing.map(|stored| stored.last_transition_time.0),
-        notes: flags.map(|it| format!("{}: {}", it.reason, it.message)).chain(behind).collect(),
-        chain,
-        broken,
+    let (scope, name) = (&args.inquiry.scope, Some(args.name.as_str()));
+    let is_meant = |kind: &str| args.kind.as_ref().is_none_or(|meant| meant.eq_ignore_ascii_case(kind));
+    let report = match fleet.select(scope, name) {
+        Ok(keys) if is_meant("VpcEndpoint") => of_endpoint(&fleet, only(keys, |key| key)?).await?,
+        endpoints => {
+            let runs = fleet
+                .plan_others(|kind| is_meant(&(kind.resource)().kind), &[], &|key| scope.selects(name, key))
+                .await?;
+            if runs.is_empty() && is_meant("VpcEndpoint") {
+                endpoints?;
+            }
+            of_other(only(runs, |run| &run.key).with_context(|| format!("cannot explain {}", args.name))?)?
+        }
     };
     args.inquiry.output.print(&report, render)?;
     Ok(Outcome::fine_if(report.ready))
+}
+
+fn only<T>(mut found: Vec<T>, key: fn(&T) -> &Key) -> anyhow::Result<T> {
+    if let [first, _, ..] = &found[..] {
+        let namespaces: Vec<&str> = found.iter().take(10).map(|it| key(it).0.as_str()).collect();
+        bail!(
+            "{} namespaces have a {}; choose one with -n or --kind: {}",
+            found.len(),
+            key(first).1,
+            namespaces.join(", ")
+        );
+    }
+    found.pop().context("no object of that --kind has the name; `status` lists the objects and their kinds")
+}
+
+async fn of_endpoint(fleet: &Fleet, key: Key) -> anyhow::Result<Report> {
+    let examined = examine(fleet, vec![key], Horizon::Present).await?.pop();
+    let examined = examined.context("the operator has finished with it; another finalizer delays its deletion")?;
+    let broken = Diagnosis::of(&examined);
+    let chain = chain::trace(fleet, &examined, broken.as_ref()).await?;
+    let stored = examined.object.status.as_ref().map_or(&[][..], |status| &status.conditions);
+    Ok(Report::new(
+        "VpcEndpoint".to_owned(),
+        examined.key.clone(),
+        chain,
+        broken,
+        &examined.prospect.last.status.conditions,
+        stored,
+    ))
+}
+
+fn of_other(run: DryRun) -> anyhow::Result<Report> {
+    if let Some(error) = run.blocker.as_ref().and_then(failed_call) {
+        bail!(error);
+    }
+    let link = |reason: &str| {
+        run.facts.last().filter(|_| reason != reason::INVALID_SPEC).map_or(chain::kind::SPEC, |(link, _)| link)
+    };
+    let refusal = reported_refusal(&run.stored_conditions);
+    let broken = run.blocker.as_ref().map(|blocker| Diagnosis::new(blocker, !run.changes.is_empty(), refusal, link));
+    let chain = chain::of_other(&run, broken.as_ref());
+    Ok(Report::new(run.kind, run.key, chain, broken, &run.conditions, &run.stored_conditions))
+}
+
+impl Report {
+    fn new(
+        kind: String,
+        (namespace, name): Key,
+        chain: Link,
+        broken: Option<Diagnosis>,
+        planned: &[Condition],
+        stored: &[Condition],
+    ) -> Self {
+        let agreeing =
+            conditions::find(stored, condition::READY).filter(|stored| (stored.status == "True") == broken.is_none());
+        let flags =
+            planned.iter().filter(|it| [condition::DEGRADED, condition::INHERITED].contains(&it.type_.as_str()));
+        let behind = agreeing
+            .is_none()
+            .then(|| "The object's status does not say so yet; if this lasts, check that the operator runs".to_owned());
+        let notes = flags.map(|it| format!("{}: {}", it.reason, it.message)).chain(behind).collect();
+        let since = agreeing.map(|stored| stored.last_transition_time.0);
+        Self { kind, namespace, name, ready: broken.is_none(), since, notes, chain, broken }
+    }
 }
 
 fn render(report: &Report) -> String {
@@ -81,7 +140,7 @@ fn render(report: &Report) -> String {
     if let Some(Diagnosis { link, reason, problem, cure }) = &report.broken {
         text +=
             &format!("\n{} {}\n", paint(BAD, "First broken link:"), paint(PLAIN, format_args!("{link} ({reason})")));
-        text += &format!("  {}\n{} {}\n", paint(PLAIN, problem), paint(STRONG, "Cure:"), paint(PLAIN, cure));
+        text += &format!("  {}\n{} {}\n", paint(PLAIN, problem), paint(STRONG, "Fix:"), paint(PLAIN, cure));
     }
     report
         .notes

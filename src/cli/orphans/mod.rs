@@ -68,14 +68,14 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
 
 /// The caller's own account, and every other that an object uses.
 async fn find_accounts(fleet: &Fleet, args: &Args, report: &mut Report) -> anyhow::Result<BTreeMap<Place, Account>> {
-    let regions: Vec<String> = fleet.world.own_region().await.into_iter().chain(args.regions.clone()).collect();
+    let regions: Vec<String> = fleet.endpoints.own_region().await.into_iter().chain(args.regions.clone()).collect();
     regions.first().context("no OpenShift Infrastructure or config gives the cluster's region; pass --region")?;
     let mut accounts = Vec::new();
     for region in &regions {
-        let connected = fleet.world.aws.connect(&Identity::Default, region).await;
+        let connected = fleet.endpoints.aws.connect(&Identity::Default, region).await;
         accounts.push(connected.map_err(|failure| anyhow!(describe_failure(&failure)))?);
     }
-    report.cluster_ids.extend(fleet.world.own_cluster_id().into_iter().chain(args.cluster_ids.clone()));
+    report.cluster_ids.extend(fleet.endpoints.own_cluster_id().into_iter().chain(args.cluster_ids.clone()));
     let keys = fleet.select(&args.inquiry.scope, None)?;
     for (key, resolved) in keys.iter().zip(fleet.resolve(&keys).await) {
         let object = &fleet.objects[key];
@@ -104,7 +104,8 @@ fn render(report: &Report) -> String {
         [orphan.resource_type, &orphan.id, &orphan.within, object, &orphan.detail].map(|cell| (PLAIN, cell.to_owned()))
     });
     format!(
-        "{}\n{} {scope}\nTo keep them, create the object again. To remove them, create it and then delete it.\n",
+        "{}\n{} {scope}\nTo keep them, apply the VpcEndpoint in MADE FOR again: it takes them back.\n\
+         To remove them, do the same, wait until it is Ready, and then run: kubectl delete vpcendpoint -n NAMESPACE NAME\n",
         table(["TYPE", "ID", "IN", "MADE FOR", "DETAIL"], rows),
         paint(DOUBTFUL, count(report.items.len(), "orphan")),
     )

@@ -40,7 +40,7 @@ pub struct Search<'a> {
 }
 
 /// What is known of one account by the time that its zones are read.
-struct Site<'a> {
+struct Listed<'a> {
     account: &'a Account,
     endpoints: &'a Endpoints,
     orphans: &'a [Orphan],
@@ -74,8 +74,8 @@ impl<'a> Search<'a> {
         let mut orphans: Vec<Orphan> = found.map(|orphan| described(orphan, account, &endpoints, &groups)).collect();
 
         let (zone_ids, mut failures) = self.zones_around(account, &endpoints, &groups).await;
-        let site = Site { account, endpoints: &endpoints, orphans: &orphans };
-        let in_zones = join_all(zone_ids.iter().map(|id| self.in_zone(&site, id))).await;
+        let listed = Listed { account, endpoints: &endpoints, orphans: &orphans };
+        let in_zones = join_all(zone_ids.iter().map(|id| self.in_zone(&listed, id))).await;
         for result in in_zones {
             match result {
                 Ok(found) => orphans.extend(found),
@@ -114,26 +114,33 @@ impl<'a> Search<'a> {
         (zone_ids, failures)
     }
 
-    async fn in_zone(&self, site: &Site<'_>, id: &ZoneId) -> Result<Vec<Orphan>, Failure> {
-        let Answer::Records(records) = read(site.account, Query::Records(id.clone())).await? else {
+    async fn in_zone(&self, listed: &Listed<'_>, id: &ZoneId) -> Result<Vec<Orphan>, Failure> {
+        let Answer::Records(records) = read(listed.account, Query::Records(id.clone())).await? else {
             return Ok(Vec::new());
         };
         let stray = |set: &RecordSet| {
-            let (resource_type, object) = self.stray_marker(site, set).or_else(|| stray_record(site, set))?;
-            Some(orphan(site.account, resource_type, set.name.as_str(), id.as_str(), object, record_text(set)))
+            let (resource_type, object) = self.stray_marker(listed, set).or_else(|| stray_record(listed, set))?;
+            Some(orphan(listed.account, resource_type, set.name.as_str(), id.as_str(), object, record_text(set)))
         };
         let mut found: Vec<Orphan> = records.iter().filter_map(|set| stray(set)).collect();
         // A zone's tags do not say which namespace it was made for.
         if self.namespace.is_none()
             && !self.zones_in_use.contains(id.as_str())
-            && let Answer::Zone(zone) = read(site.account, Query::Zone(id.clone())).await?
+            && let Answer::Zone(zone) = read(listed.account, Query::Zone(id.clone())).await?
             && zone.made_by_operator
-            && let Answer::ZoneTags(tags) = read(site.account, Query::ZoneTags(id.clone())).await?
+            && let Answer::ZoneTags(tags) = read(listed.account, Query::ZoneTags(id.clone())).await?
             && self.is_abandoned(&zone, &tags)
         {
             found.insert(
                 0,
-                orphan(site.account, "hosted_zone", id.as_str(), &zone.vpc_ids.join(","), None, zone.name.to_string()),
+                orphan(
+                    listed.account,
+                    "hosted_zone",
+                    id.as_str(),
+                    &zone.vpc_ids.join(","),
+                    None,
+                    zone.name.to_string(),
+                ),
             );
         }
         Ok(found)
@@ -146,10 +153,10 @@ impl<'a> Search<'a> {
         is_ours_alone && !tags.is_true(tags::ADOPTABLE) && !self.zones_in_use.contains(zone.name.as_str())
     }
 
-    fn stray_marker(&self, site: &Site<'_>, set: &RecordSet) -> Option<(&'static str, Option<String>)> {
+    fn stray_marker(&self, listed: &Listed<'_>, set: &RecordSet) -> Option<(&'static str, Option<String>)> {
         let (cluster_id, object) = marker_owner(set)?;
         let is_in_scope = self.namespace.is_none_or(|namespace| object.split('/').next() == Some(namespace));
-        let mut endpoints = site.endpoints.of_object(&object);
+        let mut endpoints = listed.endpoints.of_object(&object);
         let is_retained = endpoints.any(|it| it.state.is_live() && it.tags.is_true(tags::ADOPTABLE));
         let is_stray = self.cluster_ids.contains(&cluster_id) && !self.objects.contains(&object) && !is_retained;
         (is_stray && is_in_scope).then(|| ("record_marker", Some(object.clone())))
@@ -157,10 +164,10 @@ impl<'a> Search<'a> {
 }
 
 /// The Go operator's records have no marker, so a record counts by where it leads.
-fn stray_record(site: &Site<'_>, set: &RecordSet) -> Option<(&'static str, Option<String>)> {
+fn stray_record(listed: &Listed<'_>, set: &RecordSet) -> Option<(&'static str, Option<String>)> {
     let target = set.target()?;
     let id = Endpoint::id_in(target.as_str())?;
-    site.orphans.iter().find(|orphan| orphan.id == id).map(|endpoint| ("record", endpoint.object.clone()))
+    listed.orphans.iter().find(|orphan| orphan.id == id).map(|endpoint| ("record", endpoint.object.clone()))
 }
 
 fn described(found: orphans::Orphan, account: &Account, endpoints: &Endpoints, groups: &Groups) -> Orphan {

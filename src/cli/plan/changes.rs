@@ -2,25 +2,17 @@
 
 use serde::Serialize;
 
-use self::Operation::{Create, Delete, Update, Wait};
 use crate::cli::wording::{age, record_text, rule_text};
+use crate::controller::dry_run::PlannedChange;
+use crate::controller::dry_run::Verb::{self, Create, Delete, Update, Wait};
 use crate::model::tags::TagMap;
 use crate::model::{self, Direction, EndpointChange, Groups, KubeService, Row, ServiceShape, Tags};
 use crate::plan::preview::Step;
 use crate::plan::{Action, NewEndpoint, Purpose};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Operation {
-    Create,
-    Update,
-    Delete,
-    Wait,
-}
-
 #[derive(Debug, Serialize)]
 pub struct Change {
-    pub operation: Operation,
+    pub operation: Verb,
     pub resource: &'static str,
     pub id: String,
     /// What follows the id.
@@ -39,7 +31,7 @@ const ENDPOINT: &str = "endpoint";
 const ZONE: &str = "hosted zone";
 
 impl Change {
-    fn new(operation: Operation, resource: &'static str, id: impl ToString, summary: impl Into<String>) -> Self {
+    fn new(operation: Verb, resource: &'static str, id: impl ToString, summary: impl Into<String>) -> Self {
         let (id, summary) = (id.to_string(), summary.into());
         Self { operation, resource, id, summary, details: Vec::new(), call: None, tags: TagMap::new() }
     }
@@ -50,6 +42,12 @@ impl Change {
 
     fn tagged(self, tags: &TagMap) -> Self {
         Self { tags: tags.clone(), ..self }
+    }
+}
+
+impl From<&PlannedChange> for Change {
+    fn from(planned: &PlannedChange) -> Self {
+        Self { call: planned.call, ..Self::new(planned.verb, planned.resource, &planned.id, &planned.summary) }
     }
 }
 

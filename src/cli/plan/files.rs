@@ -6,19 +6,22 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, bail, ensure};
 use kube::ResourceExt;
+use serde_json::Value;
 
 use crate::api::VpcEndpoint;
 use crate::cli::check;
 use crate::cli::flags::Scope;
 use crate::cli::fleet::Fleet;
-use crate::cli::output::warn;
 use crate::config::Config;
-use crate::operator::mirror::Key;
+use crate::model::Key;
+use crate::watch::cache::key_of;
 
 #[derive(Default)]
 pub struct Proposal {
     pub config: Option<Config>,
     objects: Vec<VpcEndpoint>,
+    /// Of the other kinds.
+    pub others: Vec<Value>,
 }
 
 impl Proposal {
@@ -33,38 +36,52 @@ impl Proposal {
                 let more = if errors.next().is_some() { " (`check` lists the other errors)" } else { "" };
                 bail!("{name}:{}: {}{more}", first.line, first.message());
             }
-            if file.checked > file.configs.len() + file.endpoints.len() {
-                warn(&format!("{name}: templates and acceptances are not planned"));
-            }
+            proposal.others.extend(file.others);
             for config in file.configs {
                 ensure!(proposal.config.replace(config).is_none(), "{name} holds a second config; give only one");
             }
             proposal.objects.extend(file.endpoints);
         }
-        let has_content = proposal.config.is_some() || !proposal.objects.is_empty();
+        let has_content = proposal.config.is_some() || !proposal.objects.is_empty() || !proposal.others.is_empty();
         ensure!(
             paths.is_empty() || has_content,
-            "-f gives no VpcEndpoint and no AvoConfig, so there is nothing to plan"
+            "-f gives no VpcEndpoint, template, acceptance or AvoConfig, so there is nothing to plan"
         );
         Ok(proposal)
     }
 
-    /// Puts the objects in the fleet. Returns each with the word for what that does to it.
-    pub fn apply_to(self, fleet: &mut Fleet, scope: &Scope) -> anyhow::Result<BTreeMap<Key, Option<&'static str>>> {
+    /// Puts the VpcEndpoints in the fleet, and gives the others a namespace. Returns each VpcEndpoint with the word for
+    /// what that does to it.
+    pub fn apply_to(
+        &mut self,
+        fleet: &mut Fleet,
+        scope: &Scope,
+    ) -> anyhow::Result<BTreeMap<Key, Option<&'static str>>> {
+        for manifest in &mut self.others {
+            manifest["metadata"]["namespace"] = placed(fleet, scope, key_in(manifest))?.0.into();
+        }
         let mut proposed = BTreeMap::new();
-        for object in self.objects {
-            let (name, written) = (object.name_any(), object.namespace().filter(|namespace| !namespace.is_empty()));
-            let namespace = written.as_deref().or(scope.namespace()).unwrap_or(&fleet.default_namespace).to_owned();
-            if let Some(only) = scope.namespace().or(fleet.confined_to.as_deref()).filter(|only| *only != namespace) {
-                bail!("{namespace}/{name} is outside namespace {only}, which --namespace or cacheNamespace selects");
-            }
-            let key = (namespace, name);
+        for object in self.objects.drain(..) {
+            let key = placed(fleet, scope, key_of(&object))?;
             let (object, word) = applied(object, &key, fleet.objects.get(&key).map(AsRef::as_ref));
             fleet.objects.insert(key.clone(), Arc::new(object));
             ensure!(proposed.insert(key.clone(), word).is_none(), "{}/{} is given twice; keep one", key.0, key.1);
         }
         Ok(proposed)
     }
+}
+
+pub fn key_in(manifest: &Value) -> Key {
+    ["namespace", "name"].map(|field| manifest["metadata"][field].as_str().unwrap_or_default().to_owned()).into()
+}
+
+/// With the namespace that kubectl would give it.
+fn placed(fleet: &Fleet, scope: &Scope, (written, name): Key) -> anyhow::Result<Key> {
+    let namespace = if written.is_empty() { scope.namespace().unwrap_or(&fleet.default_namespace) } else { &written };
+    if let Some(only) = scope.namespace().or(fleet.confined_to.as_deref()).filter(|only| *only != namespace) {
+        bail!("{namespace}/{name} is outside namespace {only}, which --namespace or cacheNamespace selects");
+    }
+    Ok((namespace.to_owned(), name))
 }
 
 /// The object as the API server would store it.

@@ -6,24 +6,29 @@ mod text;
 
 use std::path::PathBuf;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde::Serialize;
 
-use self::changes::{Change, Operation};
+use self::changes::Change;
 use self::files::Proposal;
-use super::examination::{Examined, examine};
+use super::examination::{Examined, examine, failed_call, reported_refusal};
 use super::flags::{Inquiry, Target};
 use super::fleet::Fleet;
 use super::output::{Outcome, warn};
 use super::status::role;
 use crate::api::{DnsPath, conditions};
+use crate::controller::dry_run::{DryRun, OtherKind, Verb};
+use crate::model::Key;
 use crate::plan::preview::Horizon;
 use crate::plan::{self, condition};
 
+const DELETED: &str = "The finalizer is removed, and the object goes";
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only the VpcEndpoints of this name, which may be written NAMESPACE/NAME
+    /// Only the objects of this name, which may be written NAMESPACE/NAME
     name: Option<String>,
-    /// Plan as if these VpcEndpoints, or this AvoConfig or its ConfigMap, were applied; - is standard input
+    /// Plan as if these objects, or this AvoConfig or its ConfigMap, were applied; - is standard input
     #[arg(short, long = "filename", value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -32,7 +37,9 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Report {
+    /// The VpcEndpoints.
     items: Vec<Item>,
+    others: Vec<Item>,
     summary: Summary,
 }
 
@@ -46,6 +53,7 @@ struct Summary {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Item {
+    kind: String,
     namespace: String,
     name: String,
     /// Why it may have work to do, other than drift.
@@ -93,23 +101,33 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         warn("enableVpcEndpointController is false, so the operator does none of this until it is true");
     }
     let proposed = proposal.apply_to(&mut fleet, &args.inquiry.scope)?;
-    let mut keys = fleet.select(&args.inquiry.scope, args.name.as_deref())?;
-    keys.retain(|key| concerns_all || args.name.is_some() || proposed.contains_key(key));
+    let (scope, name) = (&args.inquiry.scope, args.name.as_deref());
+    let is_proposed = |key: &Key| proposal.others.iter().any(|manifest| files::key_in(manifest) == *key);
+    let selects = |key: &Key| scope.selects(name, key) && (concerns_all || name.is_some() || is_proposed(key));
+    // A controller that is off changes nothing, so its objects are left out unless they were asked for.
+    let kinds = |kind: &OtherKind| (kind.is_enabled)(&fleet.config) || name.is_some() || !proposal.others.is_empty();
+    let others = fleet.plan_others(kinds, &proposal.others, &selects).await?;
+    let mut keys =
+        fleet.select(scope, name).or_else(|error| if others.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
+    keys.retain(|key| concerns_all || name.is_some() || proposed.contains_key(key));
 
     let examined = examine(&fleet, keys, Horizon::EndState).await?;
-    let report =
-        Report::new(examined.iter().map(|it| Item::new(it, proposed.get(&it.key).copied().flatten())).collect());
+    let items = examined.iter().map(|it| Item::new(it, proposed.get(&it.key).copied().flatten()));
+    let report = Report::new(items.collect(), others.iter().map(Item::of_other).collect());
     args.inquiry.output.print(&report, text::render)?;
-    let unknown = report.items.iter().filter(|item| item.end.state == EndState::Unknown).count();
-    anyhow::ensure!(unknown == 0, "the plan is incomplete: {unknown} of {} could not be read", report.items.len());
-    Ok(Outcome::fine_if(report.items.iter().all(Item::is_at_rest)))
+    let all = || report.items.iter().chain(&report.others);
+    let unknown = all().filter(|item| item.end.state == EndState::Unknown).count();
+    anyhow::ensure!(unknown == 0, "the plan is incomplete: {unknown} of {} could not be read", all().count());
+    Ok(Outcome::fine_if(all().all(Item::is_at_rest)))
 }
 
 impl Report {
-    fn new(items: Vec<Item>) -> Self {
-        let count = |wanted| items.iter().flat_map(|item| &item.changes).filter(|it| it.operation == wanted).count();
-        let [create, update, delete] = [Operation::Create, Operation::Update, Operation::Delete].map(count);
-        Self { items, summary: Summary { create, update, delete } }
+    fn new(items: Vec<Item>, others: Vec<Item>) -> Self {
+        let count = |wanted| {
+            items.iter().chain(&others).flat_map(|item| &item.changes).filter(|it| it.operation == wanted).count()
+        };
+        let [create, update, delete] = [Verb::Create, Verb::Update, Verb::Delete].map(count);
+        Self { items, others, summary: Summary { create, update, delete } }
     }
 }
 
@@ -119,6 +137,7 @@ impl Item {
         let is_takeover = object.status.as_ref().is_some_and(plan::left_by_go_operator);
         let occasion = [examined.is_deleted().then_some("being deleted"), proposed, is_takeover.then_some("takeover")];
         Self {
+            kind: "VpcEndpoint".to_owned(),
             namespace: namespace.clone(),
             name: name.clone(),
             occasion: occasion.into_iter().flatten().next(),
@@ -127,6 +146,39 @@ impl Item {
             changes: prospect.steps.iter().flat_map(|step| changes::of(step, &prospect.groups)).collect(),
             end: End::new(examined),
             notes: notes(examined),
+        }
+    }
+
+    /// One round of changes is all that the other kinds need.
+    fn of_other(run: &DryRun) -> Self {
+        let ready = conditions::find(&run.conditions, condition::READY);
+        let (state, reason, message) = match (&run.blocker, run.blocker.as_ref().and_then(failed_call)) {
+            (_, Some(error)) => (EndState::Unknown, "", error),
+            _ if run.is_deleted => (EndState::Deleted, "", DELETED.to_owned()),
+            (Some(blocker), _) if blocker.kind != plan::Kind::Waiting || run.changes.is_empty() => {
+                (EndState::Blocked, &*blocker.reason, blocker.message.clone())
+            }
+            (Some(_), _) => (EndState::Ready, "", "Once these changes are made".to_owned()),
+            (None, _) => (
+                EndState::Ready,
+                ready.map_or("", |it| &it.reason),
+                ready.map(|it| it.message.clone()).unwrap_or_default(),
+            ),
+        };
+        Self {
+            kind: run.kind.clone(),
+            namespace: run.key.0.clone(),
+            name: run.key.1.clone(),
+            occasion: run.is_deleted.then_some("being deleted"),
+            account_id: run.account.as_ref().map(|account| account.id().to_owned()),
+            region: run.account.as_ref().map(|account| account.region().to_owned()),
+            changes: run.changes.iter().map(Change::from).collect(),
+            end: End { state, reason: reason.to_owned(), message, dns_path: None, dns_names: Vec::new(), role: None },
+            notes: reported_refusal(&run.stored_conditions)
+                .filter(|_| !run.changes.is_empty())
+                .map(Note::of_refusal)
+                .into_iter()
+                .collect(),
         }
     }
 
@@ -141,7 +193,7 @@ impl End {
         let ready = conditions::find(&last.status.conditions, condition::READY);
         let (state, reason, message) = match (&examined.error, &last.blocker) {
             (Some(error), _) => (EndState::Unknown, "", error.as_str()),
-            _ if last.removed => (EndState::Deleted, "", "The finalizer is removed, and the object goes"),
+            _ if last.removed => (EndState::Deleted, "", DELETED),
             (_, Some(blocker)) => (EndState::Blocked, &*blocker.reason, blocker.message.as_str()),
             _ => (EndState::Ready, ready.map_or("", |it| &it.reason), ready.map_or("", |it| &it.message)),
         };
@@ -157,7 +209,15 @@ impl End {
     }
 }
 
-/// What is amiss without blocking the object, and what the operator knows that a plan cannot.
+impl Note {
+    fn of_refusal(refusal: &Condition) -> Self {
+        let message =
+            format!("This plan assumes that every write succeeds, but the operator reports: {}", refusal.message);
+        Self { reason: refusal.reason.clone(), message }
+    }
+}
+
+/// What is wrong without blocking the object, and what the operator knows that a plan cannot.
 fn notes(examined: &Examined) -> Vec<Note> {
     let last = &examined.prospect.last;
     let remarkable = last.status.conditions.iter().filter(|it| match it.type_.as_str() {
@@ -168,9 +228,6 @@ fn notes(examined: &Examined) -> Vec<Note> {
     let foreseen = remarkable.map(|it| Note { reason: it.reason.clone(), message: it.message.clone() });
     let foreseen = foreseen
         .chain(last.warnings.iter().map(|it| Note { reason: it.reason.to_string(), message: it.message.clone() }));
-    let reported = examined.reported_refusal().filter(|_| !examined.prospect.steps.is_empty()).map(|it| Note {
-        reason: it.reason.clone(),
-        message: format!("This plan assumes that every write succeeds, but the operator reports: {}", it.message),
-    });
+    let reported = examined.reported_refusal().filter(|_| !examined.prospect.steps.is_empty()).map(Note::of_refusal);
     foreseen.filter(|_| examined.error.is_none() && !last.removed).chain(reported).collect()
 }

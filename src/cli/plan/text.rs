@@ -1,22 +1,26 @@
 //! The plan as a diff.
 
-use super::changes::{Change, Operation};
+use super::changes::Change;
 use super::{End, EndState, Item, Report, Summary};
 use crate::api::DnsPath;
 use crate::cli::output::{BAD, DOUBTFUL, FAINT, GOOD, LOSS, PLAIN, STRONG, count, paint};
+use crate::controller::dry_run::Verb;
 
-pub(super) fn render(Report { items, summary }: &Report) -> String {
+pub(super) fn render(Report { items, others, summary }: &Report) -> String {
+    let noun = if others.is_empty() { "VpcEndpoint" } else { "object" };
+    let items: Vec<&Item> = items.iter().chain(others).collect();
     if items.is_empty() {
         return "No VpcEndpoints found.\n".to_owned();
     }
-    let shown = items.iter().filter(|item| !item.is_at_rest() || !item.notes.is_empty());
-    shown.map(item).chain([totals(items, summary)]).collect()
+    let shown = items.iter().copied().filter(|item| !item.is_at_rest() || !item.notes.is_empty());
+    shown.map(item).chain([totals(&items, noun, summary)]).collect()
 }
 
 fn item(item: &Item) -> String {
     let occasion = item.occasion.map(|word| format!(" ({word})")).unwrap_or_default();
     let place = item.account_id.iter().zip(&item.region).map(|(account, region)| format!("  {account}, {region}"));
-    let title = paint(STRONG, format_args!("{}/{}{occasion}", item.namespace, item.name));
+    let kind = if item.kind == "VpcEndpoint" { String::new() } else { format!("{} ", item.kind) };
+    let title = paint(STRONG, format_args!("{kind}{}/{}{occasion}", item.namespace, item.name));
     let notes = item.notes.iter().map(|note| {
         format!("  {} {}\n", paint(DOUBTFUL, format_args!("! {}:", note.reason)), paint(PLAIN, &note.message))
     });
@@ -26,10 +30,10 @@ fn item(item: &Item) -> String {
 
 fn change(change: &Change) -> String {
     let (style, sign) = match change.operation {
-        Operation::Create => (GOOD, "+"),
-        Operation::Update => (DOUBTFUL, "~"),
-        Operation::Delete => (LOSS, "-"),
-        Operation::Wait => return format!("  {}\n", paint(FAINT, format_args!("… wait {}", change.summary))),
+        Verb::Create => (GOOD, "+"),
+        Verb::Update => (DOUBTFUL, "~"),
+        Verb::Delete => (LOSS, "-"),
+        Verb::Wait => return format!("  {}\n", paint(FAINT, format_args!("… wait {}", change.summary))),
     };
     let head = paint(style, format_args!("{sign} {} {}", change.resource, change.id));
     let details = change.details.iter().map(|detail| {
@@ -47,6 +51,7 @@ fn change(change: &Change) -> String {
 
 fn end(end: &End) -> String {
     let verdict = match end.state {
+        EndState::Ready if end.dns_path.is_none() => paint(GOOD, "= Ready:"),
         EndState::Ready => {
             let how: Vec<&str> = end.dns_path.map(path_name).into_iter().chain(end.role).collect();
             paint(GOOD, format_args!("= Ready ({}):", how.join(", ")))
@@ -62,10 +67,10 @@ fn path_name(path: DnsPath) -> &'static str {
     if path == DnsPath::None { "no custom DNS" } else { path.as_str() }
 }
 
-fn totals(items: &[Item], Summary { create, update, delete }: &Summary) -> String {
+fn totals(items: &[&Item], noun: &str, Summary { create, update, delete }: &Summary) -> String {
     let those = |is: fn(&Item) -> bool| items.iter().filter(|item| is(item)).count();
-    let all = count(items.len(), "VpcEndpoint");
-    let changes = match those(|item| item.changes.iter().any(|change| change.operation != Operation::Wait)) {
+    let all = count(items.len(), noun);
+    let changes = match those(|item| item.changes.iter().any(|change| change.operation != Verb::Wait)) {
         0 => paint(STRONG, format_args!("No changes in {all}.")),
         changed => format!(
             "{} {}, {}, {} in {changed} of {all}. Nothing was written.",

@@ -1,65 +1,191 @@
-//! The VpcEndpoint controller: a thin driver around the plan.
+//! The VpcEndpoint kind's reconciler.
 
-mod announce;
+mod metrics;
 mod orphans;
-mod store;
-mod worker;
+pub(crate) mod resolve;
 
-use std::cell::Cell;
-use std::rc::Rc;
-use std::sync::Arc;
+use std::ops::Deref;
+use std::time::Duration;
 
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
-use self::orphans::Census;
-use self::worker::EndpointWorker;
-use super::crew::{self, Crew};
+use self::orphans::OrphanCount;
+use self::resolve::Resolved;
+use super::Dependencies;
+use super::reconciler::{Applied, Observation, PlanInput, Reconciler};
+use crate::api::endpoint_status::Author;
+use crate::api::managed::Managed;
+use crate::api::{VpcEndpoint, VpcEndpointStatus, conditions};
+use crate::aws::{Account, Aws, Lane};
 use crate::clock;
-use crate::cluster::{Affected, World};
-use crate::operator::Context;
-use crate::operator::mirror::Key;
+use crate::cluster::{Affected, ClusterState, ObjectStore};
+pub use crate::compat::endpoint_controller::*;
+use crate::config::Config;
+use crate::model::{Class, Failure, Key, Query};
+use crate::operator::{Metrics, crd_guard};
+use crate::plan;
+use crate::plan::{Action, Input, Memory, Plan, Problem, condition, reason};
 
 pub const NAME: &str = "endpoint";
+/// How often the Secret of an object that is not Ready is read again.
+const BLOCKED_SECRET_POLL: Duration = Duration::from_secs(8);
 
-/// What every object's task shares.
-struct Driver {
-    ctx: Arc<Context>,
-    world: World,
-    census: Census,
-    /// Until then, an earlier process may have been writing.
+#[doc(hidden)]
+pub struct EndpointReconciler {
+    pub aws: Aws,
+    cluster: ClusterState,
+    namespace: Option<String>,
+    metrics: Metrics,
+    orphans: OrphanCount,
     started: Timestamp,
 }
 
-pub async fn run(ctx: Arc<Context>) {
-    let namespace = ctx.served_namespace();
-    let world =
-        World::new(&ctx.kube, &ctx.namespace, namespace.as_deref(), crew::environment(&ctx), ctx.metrics.clone()).await;
-    let driver = Rc::new(Driver { ctx: ctx.clone(), world, census: Census::default(), started: clock::now() });
-    let crew = Crew::default();
+impl Deref for EndpointReconciler {
+    type Target = ClusterState;
 
-    let wake = |key: &Key| crew.wake(key, |waker| EndpointWorker::new(driver.clone(), key.clone(), waker));
-    let has_started = Cell::new(false);
-    let notify = |affected| match affected {
-        _ if !has_started.get() && !driver.world.is_loaded() => {}
-        Affected::Object(key) if has_started.get() => wake(&key),
-        Affected::Namespace(namespace) if has_started.get() => crew.wake_existing(Some(&namespace)),
-        _ => {
-            has_started.set(true);
-            crew.wake_existing(None);
-            driver.world.objects.all().iter().for_each(|(key, _)| wake(key));
+    fn deref(&self) -> &ClusterState {
+        &self.cluster
+    }
+}
+
+impl Reconciler for EndpointReconciler {
+    type Object = VpcEndpoint;
+    type Resolved = Resolved;
+    type Action = Action;
+
+    const NAME: &'static str = NAME;
+    const CRDS: &'static [crd_guard::Kind] = &[crd_guard::Kind::Endpoint];
+
+    fn is_enabled(config: &Config) -> bool {
+        config.enable_vpc_endpoint_controller
+    }
+
+    fn new(Dependencies { kube, operator_namespace, namespace, metrics, environment, aws }: Dependencies) -> Self {
+        let cluster = ClusterState::new(&kube, &operator_namespace, namespace.as_deref(), environment, &metrics);
+        Self { aws, cluster, namespace, metrics, orphans: OrphanCount::default(), started: clock::now() }
+    }
+
+    fn objects(&self) -> &ObjectStore<VpcEndpoint> {
+        &self.objects.store
+    }
+
+    async fn watch(&self, notify: &dyn Fn(Affected)) {
+        self.cluster.watch(notify).await;
+    }
+
+    fn is_loaded(&self) -> bool {
+        self.cluster.is_loaded()
+    }
+
+    async fn resolve(&self, object: &VpcEndpoint, lane: Lane) -> Result<Resolved, Problem> {
+        let resolved = self.resolve(object, lane == Lane::Drift).await?;
+        self.orphans.note(&resolved.subject.cluster_id, &resolved.account);
+        Ok(resolved)
+    }
+
+    fn plan(
+        &self,
+        PlanInput { key, resolved, stored, carried, cloud, now, .. }: PlanInput<'_, Self>,
+        memory: &mut Memory,
+    ) -> Plan {
+        let (Resolved { subject, goal, .. }, config, cluster) =
+            (resolved, &self.environment.config(), &self.around(key));
+        let mut plan = plan::plan(&Input { subject, goal, config, stored, carried, cloud, cluster, now }, memory);
+        self.objects.set_pending_vpc(key, plan.pending_vpc());
+        // Secrets are polled, so no watch tells of a change.
+        if !subject.credentials.secret.name.is_empty() {
+            let poll = config.sync_period.min(if plan.blocker.is_some() { BLOCKED_SECRET_POLL } else { Duration::MAX });
+            plan.wake_at = plan.wake_at.into_iter().chain([clock::plus(now, poll)]).min();
         }
-    };
-    let follow_config = async {
-        let mut config = ctx.config.clone();
-        loop {
-            config.changed().await;
-            notify(Affected::Everything);
+        plan
+    }
+
+    fn unresolved(&self, key: &Key, stored: &VpcEndpointStatus, generation: i64, problem: Problem) -> Plan {
+        self.objects.set_pending_vpc(key, None);
+        plan::unplanned(stored, generation, problem, clock::now())
+    }
+
+    async fn apply(
+        &self,
+        _: &VpcEndpoint,
+        Resolved { subject, account, .. }: &Resolved,
+        action: &Action,
+        lane: Lane,
+    ) -> Result<Applied, Failure> {
+        if !action.is_in_aws() {
+            return self.services.apply(&subject.namespace, action).await.map(|()| Applied::default());
         }
-    };
-    tokio::join!(
-        driver.world.follow(Some(&ctx.events), &notify),
-        follow_config,
-        orphans::report(&driver),
-        crew.keep_beating(ctx.health.heartbeat(NAME)),
-    );
+        let vpc_owner = self.vpc_owner(&subject.namespace, action).await?;
+        let receipt = account.apply(action, lane, vpc_owner.as_ref()).await?;
+        let made = receipt.id().map(String::from);
+        Ok(Applied {
+            made,
+            confirmation: action.effect(receipt, clock::now()).map(|effect| account.record_and_follow(&effect)),
+        })
+    }
+
+    fn account(resolved: &Resolved) -> Option<&Account> {
+        Some(&resolved.account)
+    }
+
+    /// New work goes first, then takeovers, then checks of what was in order.
+    fn lane(object: &VpcEndpoint) -> Lane {
+        match object.status.as_ref().filter(|_| !object.is_deleted()) {
+            Some(status)
+                if conditions::is_true(&status.conditions, condition::READY)
+                    && status.observed_generation == object.generation() =>
+            {
+                Lane::Drift
+            }
+            Some(status) if status.author() == Author::GoOperator || status.managed.inherited.is_some() => {
+                Lane::Background
+            }
+            _ => Lane::Urgent,
+        }
+    }
+
+    fn reset_status(resolved: &Resolved) -> Option<VpcEndpointStatus> {
+        resolved
+            .has_foreign_status
+            .then(|| VpcEndpointStatus { observed_generation: -1, ..VpcEndpointStatus::default() })
+    }
+
+    fn checkpoint(plan: &Plan, stored: &VpcEndpointStatus) -> Option<VpcEndpointStatus> {
+        plan.checkpoint(stored)
+    }
+
+    fn needs_finalizer(status: &VpcEndpointStatus) -> bool {
+        status.names_resources()
+    }
+
+    fn reads_to_repeat(action: &Action, class: Class) -> Vec<Query> {
+        action.put_in_doubt_by(class)
+    }
+
+    fn warns_of(ready: &Condition, was_ready: bool) -> bool {
+        was_ready || ready.reason == reason::PEER_UNREACHABLE
+    }
+
+    fn observe(&self, observation: Observation<'_, VpcEndpoint>) {
+        match observation {
+            Observation::Reconciled(object) => self.export_series(object),
+            Observation::Gone(key) => {
+                self.objects.set_pending_vpc(key, None);
+                self.metrics.forget_endpoint(&key.0, &key.1);
+            }
+            Observation::ConditionBecameTrue { object, status, condition, earlier } => {
+                self.time_provisioning(object, condition, earlier, status.dns_path)
+            }
+            Observation::CleanupFailed(cause) => self.metrics.cleanup_failed(cause),
+        }
+    }
+
+    fn clear_metrics(metrics: &Metrics) {
+        metrics.clear_endpoints();
+    }
+
+    async fn background(&self) {
+        orphans::report(self).await;
+    }
 }

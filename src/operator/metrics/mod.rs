@@ -193,6 +193,11 @@ impl Metrics {
         self.fleet().watch_failures.insert(resource.to_owned(), is_failing.then(Instant::now));
     }
 
+    pub(crate) fn watch_observer(&self) -> crate::watch::Observer {
+        let metrics = self.clone();
+        Arc::new(move |resource, is_failing| metrics.set_watch_failing(resource, is_failing))
+    }
+
     pub fn unauthorized(&self, action: &str) {
         self.0.unauthorized.get_or_create(&label("action", action)).inc();
     }

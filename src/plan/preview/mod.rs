@@ -2,18 +2,22 @@
 //!
 //! It is as pure as the plan. It asks for the reads that it lacks, and assumes that every write succeeds.
 
-mod forecast;
-mod roster;
+pub(crate) mod account;
+mod cluster;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use self::forecast::{Answers, Forecast, Placeholders};
-pub use self::roster::Roster;
-use super::{Action, Goal, Input, Memory, Plan, Problem, Subject, naming, reason};
+use self::account::{Answers, DryRunAccount, Placeholders};
+pub use self::cluster::DryRunCluster;
+use super::action::Action;
+use super::input::{Goal, Input, Subject};
+use super::problem::{Problem, reason};
+use super::{Memory, Plan, naming};
 use crate::api::VpcEndpointStatus;
+pub use crate::compat::preview::*;
 use crate::config::Config;
 use crate::model::{Answer, Failure, Groups, Query, Tags};
 
@@ -63,16 +67,16 @@ pub struct Prospect {
 pub struct Preview<'a> {
     config: &'a Config,
     horizon: Horizon,
-    roster: Roster,
-    forecasts: BTreeMap<Place, Forecast>,
+    cluster: DryRunCluster,
+    accounts: BTreeMap<Place, DryRunAccount>,
     placeholders: Placeholders,
-    courses: Vec<Course>,
+    objects: Vec<Progress>,
     /// Counts changes, so that an object is planned again when another's writes may concern it.
     epoch: u64,
 }
 
 /// One object on its way.
-struct Course {
+struct Progress {
     subject: Subject,
     goal: Goal,
     stored: VpcEndpointStatus,
@@ -89,14 +93,14 @@ struct Course {
 }
 
 impl<'a> Preview<'a> {
-    pub fn new(config: &'a Config, roster: Roster, horizon: Horizon) -> Self {
-        let (forecasts, placeholders, courses) = Default::default();
-        Self { config, horizon, roster, forecasts, placeholders, courses, epoch: 0 }
+    pub fn new(config: &'a Config, cluster: DryRunCluster, horizon: Horizon) -> Self {
+        let (accounts, placeholders, objects) = Default::default();
+        Self { config, horizon, cluster, accounts, placeholders, objects, epoch: 0 }
     }
 
     pub fn add(&mut self, subject: Subject, goal: Goal, stored: VpcEndpointStatus, now: Timestamp) {
         let (memory, answers, last, steps, failed_read, plans, rested_at) = Default::default();
-        self.courses.push(Course {
+        self.objects.push(Progress {
             subject,
             goal,
             stored,
@@ -113,7 +117,7 @@ impl<'a> Preview<'a> {
 
     /// Goes as far as it can. Returns the reads to [`Self::supply`] before it is called again; none at the end.
     pub fn advance(&mut self) -> BTreeSet<(Place, Query)> {
-        self.advance_by_object().into_iter().map(|(index, query)| (self.courses[index].place(), query)).collect()
+        self.advance_by_object().into_iter().map(|(index, query)| (self.objects[index].place(), query)).collect()
     }
 
     /// As [`Self::advance`], with the place of the object as whose identity each read is to be made.
@@ -121,8 +125,8 @@ impl<'a> Preview<'a> {
         loop {
             let epoch = self.epoch;
             let (mut wanted, mut shared) = (Vec::new(), BTreeSet::new());
-            for index in 0..self.courses.len() {
-                let place = self.courses[index].place();
+            for index in 0..self.objects.len() {
+                let place = self.objects[index].place();
                 let lacking = self.run(index).into_iter();
                 let new =
                     lacking.filter(|query| query.depends_on_caller() || shared.insert((place.clone(), query.clone())));
@@ -138,72 +142,73 @@ impl<'a> Preview<'a> {
     }
 
     pub fn supply(&mut self, place: Place, query: Query, answer: Result<Answer, Failure>) {
-        self.forecasts.entry(place).or_default().supply(query, answer);
+        self.accounts.entry(place).or_default().supply(query, answer);
     }
 
     pub(crate) fn supply_to(&mut self, index: usize, query: Query, answer: Result<Answer, Failure>) {
-        let course = &mut self.courses[index];
-        let forecast = self.forecasts.entry(course.place()).or_default();
+        let object = &mut self.objects[index];
+        let account = self.accounts.entry(object.place()).or_default();
         if query.depends_on_caller() {
-            forecast.note_service(&query, &answer);
-            course.answers.insert(query, answer);
+            account.note_service(&query, &answer);
+            object.answers.insert(query, answer);
         } else {
-            forecast.supply(query, answer);
+            account.supply(query, answer);
         }
     }
 
     /// In the order that the objects were added.
     pub fn finish(self) -> Vec<Prospect> {
-        let prospect = |course: Course| {
-            let groups = self.forecasts.get(&course.place()).map(Forecast::groups).unwrap_or_default();
-            let last = course.last.filter(|_| course.plans < MAX_PLANS).unwrap_or_else(|| {
-                let endless = Problem::stalled(reason::PROGRESSING, "The plan does not end; report this as a bug");
-                super::unplanned(&course.stored, course.subject.generation, endless, course.now)
+        let prospect = |object: Progress| {
+            let groups = self.accounts.get(&object.place()).map(DryRunAccount::groups).unwrap_or_default();
+            let last = object.last.filter(|_| object.plans < MAX_PLANS).unwrap_or_else(|| {
+                let endless =
+                    Problem::stalled(reason::PROGRESSING, "The plan does not end").with_fix("report this as a bug");
+                super::unplanned(&object.stored, object.subject.generation, endless, object.now)
             });
-            Prospect { steps: course.steps, last, failed_read: course.failed_read, groups }
+            Prospect { steps: object.steps, last, failed_read: object.failed_read, groups }
         };
-        self.courses.into_iter().map(prospect).collect()
+        self.objects.into_iter().map(prospect).collect()
     }
 
     /// Plans one object until it has nothing to do, or lacks the reads that are returned.
     fn run(&mut self, index: usize) -> BTreeSet<Query> {
-        let course = &mut self.courses[index];
-        let forecast = self.forecasts.entry(course.place()).or_default();
-        let key = (course.subject.namespace.clone(), course.subject.name.clone());
-        while course.rested_at != Some(self.epoch) && !course.has_ended() {
-            let (view, cluster) = (forecast.view(&course.answers), self.roster.around(&key));
+        let object = &mut self.objects[index];
+        let account = self.accounts.entry(object.place()).or_default();
+        let key = (object.subject.namespace.clone(), object.subject.name.clone());
+        while object.rested_at != Some(self.epoch) && !object.has_ended() {
+            let (view, around) = (account.view(&object.answers), self.cluster.around(&key));
             let input = Input {
-                subject: &course.subject,
-                goal: &course.goal,
+                subject: &object.subject,
+                goal: &object.goal,
                 config: self.config,
-                stored: &course.stored,
-                carried: course.last.as_ref().map(|plan| &plan.status),
+                stored: &object.stored,
+                carried: object.last.as_ref().map(|plan| &plan.status),
                 cloud: &view,
-                cluster: &cluster,
-                now: course.now,
+                cluster: &around,
+                now: object.now,
             };
-            let plan = super::plan(&input, &mut course.memory);
+            let plan = super::plan(&input, &mut object.memory);
             if plan.loading {
                 return view.lacking.into_inner();
             }
-            course.failed_read = view.failure.into_inner();
-            course.plans += 1;
-            self.roster.note_plan(&key, &plan);
+            object.failed_read = view.failure.into_inner();
+            object.plans += 1;
+            self.cluster.note_plan(&key, &plan);
             if self.horizon == Horizon::Present {
-                course.rested_at = Some(self.epoch);
-                course.last = Some(plan);
+                object.rested_at = Some(self.epoch);
+                object.last = Some(plan);
                 break;
             }
             for action in &plan.actions {
-                self.roster.apply(&key.0, action);
-                course.steps.push(forecast.apply(action, &course.subject.region, &mut self.placeholders, course.now));
-                course.memory.note_success(action);
+                self.cluster.apply(&key.0, action);
+                object.steps.push(account.apply(action, &object.subject.region, &mut self.placeholders, object.now));
+                object.memory.note_success(action);
                 self.epoch += 1;
             }
             if plan.actions.is_empty() {
-                (course.stored, course.rested_at) = (plan.status.clone(), Some(self.epoch));
+                (object.stored, object.rested_at) = (plan.status.clone(), Some(self.epoch));
             }
-            course.last = Some(plan);
+            object.last = Some(plan);
         }
         BTreeSet::new()
     }
@@ -211,16 +216,16 @@ impl<'a> Preview<'a> {
     /// Moves each endpoint that is in transition on, taking a provider's acceptance for granted.
     fn let_aws_finish(&mut self) -> bool {
         let mut has_moved = false;
-        for course in &mut self.courses {
-            let (Goal::Converge(_), Some(forecast)) = (&course.goal, self.forecasts.get_mut(&course.place())) else {
+        for object in &mut self.objects {
+            let (Goal::Converge(_), Some(account)) = (&object.goal, self.accounts.get_mut(&object.place())) else {
                 continue;
             };
-            let object = naming::object_key(&course.subject.namespace, &course.subject.name);
-            let accepted = forecast.accept(&course.subject.cluster_id, &object, &course.stored.vpc_endpoint_id);
-            course.steps.extend(accepted);
+            let key = naming::object_key(&object.subject.namespace, &object.subject.name);
+            let accepted = account.accept(&object.subject.cluster_id, &key, &object.stored.vpc_endpoint_id);
+            object.steps.extend(accepted);
         }
-        for forecast in self.forecasts.values_mut() {
-            has_moved |= forecast.end_transitions(&mut self.placeholders);
+        for account in self.accounts.values_mut() {
+            has_moved |= account.end_transitions(&mut self.placeholders, |_| true);
         }
         self.epoch += u64::from(has_moved);
         has_moved
@@ -229,13 +234,13 @@ impl<'a> Preview<'a> {
     /// An object that is shut out with nothing to write is blocked already, so only the others get this benefit.
     fn let_holders_admit(&mut self) -> bool {
         let epoch = self.epoch;
-        for course in self.courses.iter_mut().filter(|course| !course.steps.is_empty()) {
-            let blocker = course.last.as_ref().and_then(|plan| plan.blocker.as_ref());
+        for object in self.objects.iter_mut().filter(|object| !object.steps.is_empty()) {
+            let blocker = object.last.as_ref().and_then(|plan| plan.blocker.as_ref());
             if blocker.is_some_and(|problem| problem.reason == reason::PEER_UNREACHABLE)
-                && let Some(forecast) = self.forecasts.get_mut(&course.place())
-                && let Some(step) = forecast.admit(&course.stored, &mut self.placeholders)
+                && let Some(account) = self.accounts.get_mut(&object.place())
+                && let Some(step) = account.admit(&object.stored, &mut self.placeholders)
             {
-                course.steps.push(step);
+                object.steps.push(step);
                 self.epoch += 1;
             }
         }
@@ -244,19 +249,19 @@ impl<'a> Preview<'a> {
 
     fn skip_waits(&mut self) -> bool {
         let mut has_skipped = false;
-        for course in self.courses.iter_mut().filter(|course| !course.has_ended()) {
-            let Some(Plan { wake_at: Some(time), blocker, .. }) = &course.last else { continue };
-            let length = time.duration_since(course.now);
+        for object in self.objects.iter_mut().filter(|object| !object.has_ended()) {
+            let Some(Plan { wake_at: Some(time), blocker, .. }) = &object.last else { continue };
+            let length = time.duration_since(object.now);
             if length >= NOTABLE_WAIT {
-                course.steps.push(Step::Pause { length, cause: blocker.clone() });
+                object.steps.push(Step::Pause { length, cause: blocker.clone() });
             }
-            (course.now, course.rested_at, has_skipped) = (*time, None, true);
+            (object.now, object.rested_at, has_skipped) = (*time, None, true);
         }
         has_skipped
     }
 }
 
-impl Course {
+impl Progress {
     fn place(&self) -> Place {
         (self.subject.account_id.clone(), self.subject.region.clone())
     }

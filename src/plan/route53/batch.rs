@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::Route53Status;
 use crate::api::values::ZoneId;
 use crate::model::{Change, Row};
-use crate::plan::pass::Pass;
+use crate::plan::action::{Action, Purpose};
 use crate::plan::problem::Problem;
-use crate::plan::{Action, Purpose};
+use crate::plan::step::Draft;
 
 #[derive(Default)]
 pub(super) struct Batch(Vec<Change>);
@@ -20,12 +21,12 @@ impl Batch {
     }
 
     /// `None` if there is nothing to change.
-    pub fn attempt(self, pass: &mut Pass<'_>, zone_id: &ZoneId, purpose: Purpose) -> Option<Problem> {
+    pub fn attempt(self, step: &mut Draft<'_, Route53Status>, zone_id: &ZoneId, purpose: Purpose) -> Option<Problem> {
         // One record can be the marker of two names, and Route53 refuses a batch that changes it twice.
         let mut seen = BTreeSet::new();
         let mut changes = self.0;
         changes.retain(|change| seen.insert((matches!(change, Change::Create(_)), change.record().id().to_owned())));
         (!changes.is_empty())
-            .then(|| pass.attempt(Action::ChangeRecords { zone_id: zone_id.clone(), purpose, changes }))
+            .then(|| step.attempt(Action::ChangeRecords { zone_id: zone_id.clone(), purpose, changes }))
     }
 }

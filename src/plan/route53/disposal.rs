@@ -3,97 +3,103 @@
 use std::sync::Arc;
 
 use super::batch::Batch;
-use super::{Publication, associations, marker, release, tenure, zone, zone_tags};
+use super::{Publication, Route53Status, associations, marker, release, zone_tags};
 use crate::api::ledger::UsedZone;
-use crate::api::values::{DnsName, ZoneId};
+use crate::api::values::ZoneId;
 use crate::model::tags::{self, TagMap};
-use crate::model::{Change, Pace, RecordSet, Records, Tags, Zone, ZoneOwner};
-use crate::plan::inventory::Inventory;
-use crate::plan::pass::Pass;
-use crate::plan::problem::Step;
-use crate::plan::{Action, Goal, Purpose, tagging};
+use crate::model::{Change, Pace, RecordSet, Records, Tags, VpcId, Zone, ZoneOwner};
+use crate::plan::action::{Action, Purpose, Timer};
+use crate::plan::inventory::OwnResources;
+use crate::plan::problem::Verdict;
+use crate::plan::step::{Context, Draft, Outcome};
+use crate::plan::tag_sets::tag;
 
 /// Leaves every zone in the ledger but `kept`'s. Its names must have been released.
-pub(in crate::plan) fn release_zones(pass: &mut Pass<'_>, inventory: &Inventory, kept: Option<&Publication>) -> Step {
-    let kept_id = kept.and_then(|kept| kept.zone.id()).map(ZoneId::as_str);
-    if kept.is_none() {
-        pass.status.hosted_zone_id.clear();
-    }
-    let mut outcome = Ok(());
-    for mut used in std::mem::take(&mut pass.ledger().zones) {
-        let left = (Some(used.id.as_str()) != kept_id).then(|| leave(pass, inventory, &used));
-        let is_staying = matches!(pass.input.goal, Goal::Converge(_));
-        if used.watch_until.is_some()
-            && (!is_staying || pass.has_waited(&mut used.watch_until, release::watch_seconds(pass)))
-        {
-            used.watch_until = None;
+pub(in crate::plan) fn release_zones(
+    cx: &Context<'_>,
+    own: &OwnResources<'_>,
+    kept: Option<&Publication>,
+    status: Route53Status,
+) -> Outcome<Route53Status, Verdict> {
+    cx.draft(status, |step| {
+        let kept_id = kept.and_then(|kept| kept.zone.id()).map(ZoneId::as_str);
+        if kept.is_none() {
+            step.status.hosted_zone_id.clear();
         }
-        if left != Some(Ok(())) || used.watch_until.is_some() {
-            pass.ledger().zones.push(used);
+        let mut outcome = Ok(());
+        for mut used in std::mem::take(&mut step.status.zones) {
+            let left = (Some(used.id.as_str()) != kept_id).then(|| leave(step, own, &used));
+
+            if used.watch_until.is_some()
+                && (step.is_deleting() || step.has_waited(&mut used.watch_until, release::watch_seconds(own)))
+            {
+                used.watch_until = None;
+            }
+            if left != Some(Ok(())) || used.watch_until.is_some() {
+                step.status.zones.push(used);
+            }
+            outcome = outcome.and(left.unwrap_or(Ok(())));
         }
-        outcome = outcome.and(left.unwrap_or(Ok(())));
-    }
-    outcome?;
-    associations::release(pass, kept)
+        outcome?;
+        associations::release(step, kept)
+    })
 }
 
-fn leave(pass: &mut Pass<'_>, inventory: &Inventory, used: &UsedZone) -> Step {
-    let Some(zone) = find(pass, used)?.filter(|zone| zone.made_by_operator) else { return Ok(()) };
-    if !pass.input.cluster.users_of(zone.id.as_str()).is_empty() {
-        return pass.let_other_objects_report(zone.id.as_str());
+fn leave(step: &mut Draft<'_, Route53Status>, own: &OwnResources<'_>, used: &UsedZone) -> Verdict {
+    let Some(zone) = find(step, &own.vpc_id, used)?.filter(|zone| zone.made_by_operator) else { return Ok(()) };
+    if !step.input.cluster.users_of(zone.id.as_str()).is_empty() {
+        return step.let_other_objects_report(Timer::OthersUseZone(zone.id.clone()));
     }
-    let doubt_ended = pass.beyond_doubt()?.unwrap_or_default();
-    let mut since = pass.noticed(format!("leaving {}", zone.id)).max(doubt_ended);
-    let Some(mut present) = pass.zone_tags(&zone.id, Pace::Routine.since(since))? else { return Ok(()) };
-    if is_used_by_other_clusters(pass, inventory, &present) {
+    let doubt_ended = step.after_read_lag()?.unwrap_or_default();
+    let mut since = step.timer(Timer::LeavingZone(zone.id.clone())).max(doubt_ended);
+    let Some(mut present) = step.zone_tags(&zone.id, Pace::Routine.since(since))? else { return Ok(()) };
+    if is_used_by_other_clusters(step, own, &present) {
         // Our tag goes first, so that of two clusters leaving at once, one sees that it is the last.
-        untag(pass, &zone, &present)?;
-        since = pass.let_settle(format!("left {}", zone.id))?;
-        present = pass.zone_tags(&zone.id, Pace::Routine.since(since))?.unwrap_or_default();
-        if is_used_by_other_clusters(pass, inventory, &present) {
+        untag(step, &zone, &present)?;
+        since = step.let_settle(Timer::LeftZone(zone.id.clone()))?;
+        present = step.zone_tags(&zone.id, Pace::Routine.since(since))?.unwrap_or_default();
+        if is_used_by_other_clusters(step, own, &present) {
             return Ok(());
         }
     }
 
-    let Some(mut records) = pass.records(&zone.id, Pace::Routine)? else { return Ok(()) };
+    let Some(mut records) = step.records(&zone.id, Pace::Routine)? else { return Ok(()) };
     if contents(&records, &zone).next().is_some() {
-        records = pass.records(&zone.id, Pace::Routine.since(since))?.unwrap_or_default();
+        records = step.records(&zone.id, Pace::Routine.since(since))?.unwrap_or_default();
     }
     // The Go operator left a record behind whenever a hostname changed.
     let is_ours = |set: &&Arc<RecordSet>| {
         let is_marked =
-            marker::possible_names(pass, &set.name, &zone.name).iter().any(|name| records.at(name).next().is_some());
-        !is_marked && marker::endpoint_behind(set).is_some_and(|id| tenure::is_or_was_ours(pass, inventory, &id))
+            marker::possible_names(step, &set.name, &zone.name).iter().any(|name| records.at(name).next().is_some());
+        !is_marked && set.endpoint_id().is_some_and(|id| own.is_or_was_ours(&id))
     };
     let mut batch = Batch::default();
     contents(&records, &zone).filter(is_ours).for_each(|set| batch.add(vec![Change::Delete(RecordSet::clone(set))]));
-    batch.attempt(pass, &zone.id, Purpose::Release).map_or(Ok(()), Err)?;
+    batch.attempt(step, &zone.id, Purpose::Release).map_or(Ok(()), Err)?;
     if contents(&records, &zone).next().is_some() {
-        return untag(pass, &zone, &present);
+        return untag(step, &zone, &present);
     }
-    pass.noticed(zone::deletion_of(&zone.id));
-    Err(pass.attempt(Action::DeleteZone(zone)))
+    step.timer(Timer::DeletingZone(zone.id.clone()));
+    Err(step.attempt(Action::DeleteZone(zone)))
 }
 
-fn find(pass: &mut Pass<'_>, used: &UsedZone) -> Step<Option<Arc<Zone>>> {
+fn find(cx: &Context<'_>, vpc_id: &VpcId, used: &UsedZone) -> Verdict<Option<Arc<Zone>>> {
     if !used.id.is_empty() {
-        return pass.zone(&ZoneId::from_aws(&used.id), Pace::Rare);
+        return cx.zone(&ZoneId::from_aws(&used.id), Pace::Rare);
     }
     // A creation whose outcome was never stored.
-    let since = pass.beyond_doubt()?.max(Some(pass.noticed(format!("looking for {}", used.name))));
-    let zones = pass.vpc_zones(&pass.status.vpc_id.clone(), Pace::Routine.since(since))?;
+    let since = cx.after_read_lag()?.max(Some(cx.timer(Timer::LookingForCreatedZone(used.name.clone()))));
+    let zones = cx.vpc_zones(vpc_id, Pace::Routine.since(since))?;
     match zones.iter().find(|zone| zone.owner == ZoneOwner::ThisAccount && zone.name.as_str() == used.name) {
-        Some(found) => pass.zone(&found.id, Pace::Rare),
+        Some(found) => cx.zone(&found.id, Pace::Rare),
         None => Ok(None),
     }
 }
 
 /// A destroyed cluster may leave its tag behind, so a tag counts only while that cluster has an endpoint.
-fn is_used_by_other_clusters(pass: &Pass<'_>, inventory: &Inventory, present: &Tags) -> bool {
-    let others = present.clusters().filter(|(id, _)| *id != pass.subject.cluster_id);
-    others
-        .flat_map(|(id, _)| inventory.endpoints.of_cluster(id))
-        .any(|other| other.state.is_live() && !other.is_leaving())
+fn is_used_by_other_clusters(cx: &Context<'_>, own: &OwnResources<'_>, present: &Tags) -> bool {
+    let others = present.clusters().filter(|(id, _)| *id != cx.subject.cluster_id);
+    others.flat_map(|(id, _)| own.endpoints.of_cluster(id)).any(|other| other.state.is_live() && !other.is_leaving())
 }
 
 /// Everything but the two records that every zone has.
@@ -102,40 +108,30 @@ fn contents<'a>(records: &'a Records, zone: &'a Zone) -> impl Iterator<Item = &'
 }
 
 /// A zone that stays must not be deleted by this cluster's uninstaller.
-fn untag(pass: &mut Pass<'_>, zone: &Zone, present: &Tags) -> Step {
-    let key = tags::cluster_key(&pass.subject.cluster_id);
+fn untag(step: &mut Draft<'_, Route53Status>, zone: &Zone, present: &Tags) -> Verdict {
+    let key = tags::cluster_key(&step.subject.cluster_id);
     if present.get(&key).is_none() {
         return Ok(());
     }
-    pass.attempt_if_allowed(Action::TagZone { id: zone.id.clone(), set: TagMap::new(), removed: vec![key] })
+    step.attempt_if_allowed(Action::TagZone { id: zone.id.clone(), set: TagMap::new(), removed: vec![key] })
 }
 
 /// `deletionPolicy: Retain`: the zones that we created must outlive the cluster too.
-pub(in crate::plan) fn retain_zones(pass: &mut Pass<'_>) -> Step {
-    for used in pass.status.managed.zones.clone() {
-        let Some(zone) = find(pass, &used)?.filter(|zone| zone.made_by_operator) else { continue };
-        let present = pass.zone_tags(&zone.id, pass.since_edit(Pace::Routine))?.unwrap_or_default();
-        let set = present.lacking(
-            &zone_tags::as_shared(&present).into_iter().chain([tagging::tag(tags::ADOPTABLE, true)]).collect(),
-        );
-        if !set.is_empty() {
-            return Err(pass.attempt(Action::TagZone { id: zone.id.clone(), set, removed: Vec::new() }));
+pub(in crate::plan) fn retain_zones(
+    cx: &Context<'_>,
+    own: &OwnResources<'_>,
+    status: Route53Status,
+) -> Outcome<Route53Status, Verdict> {
+    cx.draft(status, |step| {
+        for used in step.status.zones.clone() {
+            let Some(zone) = find(step, &own.vpc_id, &used)?.filter(|zone| zone.made_by_operator) else { continue };
+            let present = step.zone_tags(&zone.id, step.since_edit(Pace::Routine))?.unwrap_or_default();
+            let set = present
+                .lacking(&zone_tags::as_shared(&present).into_iter().chain([tag(tags::ADOPTABLE, true)]).collect());
+            if !set.is_empty() {
+                return Err(step.attempt(Action::TagZone { id: zone.id.clone(), set, removed: Vec::new() }));
+            }
         }
-    }
-    Ok(())
-}
-
-/// With status lost, finds the zones that may hold our records: from the names that the endpoints advertise, and
-/// from the name of the zone that the spec selects.
-pub(in crate::plan) fn recover_zones(pass: &mut Pass<'_>, inventory: &Inventory, domain: Option<&DnsName>) -> Step {
-    let Some(vpc_id) = inventory.vpc_id() else { return Ok(()) };
-    let advertised = inventory.present_endpoints().flat_map(|own| own.tags.advertised_names()).map(DnsName::from_aws);
-    for name in advertised.chain(domain.cloned()) {
-        let zones = pass.vpc_zones(vpc_id, pass.since_edit(Pace::Routine))?;
-        let around = zones.iter().filter(|zone| zone.owner == ZoneOwner::ThisAccount && name.is_within(&zone.name));
-        if let Some(closest) = around.max_by_key(|zone| zone.name.as_str().len()) {
-            zone::enter(pass, &closest.id);
-        }
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -4,7 +4,7 @@ use crate::api::valid::RecordType;
 use crate::api::values::DnsName;
 use crate::model::{Alias, Endpoint, RecordSet};
 use crate::plan::naming;
-use crate::plan::pass::Pass;
+use crate::plan::step::Context;
 
 const HERITAGE: &str = "heritage=external-dns";
 const OWNER_PREFIX: &str = "avo-";
@@ -28,17 +28,17 @@ pub(super) enum Signature {
     Foreign(String),
 }
 
-pub(super) fn text(pass: &Pass<'_>, cluster_id: &str, object_key: &str) -> String {
+pub(super) fn text(cx: &Context<'_>, cluster_id: &str, object_key: &str) -> String {
     let resource = format!("external-dns/resource=vpcendpoint/{object_key}");
-    format!("{HERITAGE},external-dns/owner={OWNER_PREFIX}{cluster_id},{resource},external-dns/scope={}", scope(pass))
+    format!("{HERITAGE},external-dns/owner={OWNER_PREFIX}{cluster_id},{resource},external-dns/scope={}", scope(cx))
 }
 
-pub(super) fn own_text(pass: &Pass<'_>) -> String {
-    text(pass, &pass.subject.cluster_id, &pass.object_key)
+pub(super) fn own_text(cx: &Context<'_>) -> String {
+    text(cx, &cx.subject.cluster_id, &cx.object_key)
 }
 
-fn scope(pass: &Pass<'_>) -> String {
-    format!("{}/{}", pass.subject.account_id, pass.subject.region)
+fn scope(cx: &Context<'_>) -> String {
+    format!("{}/{}", cx.subject.account_id, cx.subject.region)
 }
 
 pub(super) fn is_registry_entry(set: &RecordSet) -> bool {
@@ -56,12 +56,12 @@ pub fn marker_owner(marker: &RecordSet) -> Option<(String, String)> {
     Some((cluster_id.to_owned(), field(&text, "resource")?.strip_prefix("vpcendpoint/")?.to_owned()))
 }
 
-pub(super) fn signature(pass: &Pass<'_>, marker: &RecordSet) -> Signature {
+pub(super) fn signature(cx: &Context<'_>, marker: &RecordSet) -> Signature {
     let text = marker.text().unwrap_or_default();
     match (field(&text, "owner").filter(|_| text.contains(HERITAGE)), field(&text, "scope")) {
-        _ if text == own_text(pass) => Signature::Ours,
+        _ if text == own_text(cx) => Signature::Ours,
         (Some(owner), Some(theirs)) if owner.starts_with(OWNER_PREFIX) => {
-            Signature::Operator { owner: format!("{owner} ({theirs})"), is_in_our_scope: theirs == scope(pass) }
+            Signature::Operator { owner: format!("{owner} ({theirs})"), is_in_our_scope: theirs == scope(cx) }
         }
         (Some(owner), _) => {
             Signature::Foreign(format!("external-dns owner {}", crate::api::field_error::quoted(owner)))
@@ -70,10 +70,10 @@ pub(super) fn signature(pass: &Pass<'_>, marker: &RecordSet) -> Signature {
     }
 }
 
-fn name_with(pass: &Pass<'_>, prefix: &str, kind: &str, name: &DnsName, zone: &DnsName) -> DnsName {
+fn name_with(cx: &Context<'_>, prefix: &str, kind: &str, name: &DnsName, zone: &DnsName) -> DnsName {
     let (first, rest) = match name.as_str().split_once('.') {
         _ if name == zone => (APEX, zone.as_str()),
-        Some(("*", rest)) => (pass.input.config.txt_wildcard_replacement.as_str(), rest),
+        Some(("*", rest)) => (cx.input.config.txt_wildcard_replacement.as_str(), rest),
         parts => parts.unwrap_or((name.as_str(), "")),
     };
     let start = format!("{prefix}{kind}-{first}");
@@ -82,8 +82,8 @@ fn name_with(pass: &Pass<'_>, prefix: &str, kind: &str, name: &DnsName, zone: &D
 }
 
 /// The other name whose marker has the same usual place: `*` and `wildcard`, or the apex and `apex`.
-pub(super) fn twin(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Option<DnsName> {
-    let replacement = &pass.input.config.txt_wildcard_replacement;
+pub(super) fn twin(cx: &Context<'_>, name: &DnsName, zone: &DnsName) -> Option<DnsName> {
+    let replacement = &cx.input.config.txt_wildcard_replacement;
     let twin = match name.as_str().split_once('.') {
         _ if name == zone => format!("{APEX}.{zone}"),
         Some((APEX, rest)) if rest == zone.as_str() => rest.to_owned(),
@@ -100,43 +100,43 @@ pub(super) fn aside(name: &DnsName, zone: &DnsName) -> DnsName {
     DnsName::from_aws(&format!("{ASIDE}{}.{rest}", naming::digest(&[name.as_str()], 8)))
 }
 
-pub(super) fn names_aside(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
-    twin(pass, name, zone).map(|_| usual_names(pass, &aside(name, zone), zone)).unwrap_or_default()
+pub(super) fn names_aside(cx: &Context<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    twin(cx, name, zone).map(|_| usual_names(cx, &aside(name, zone), zone)).unwrap_or_default()
 }
 
 /// Wherever a marker for this name may be.
-pub(super) fn possible_names(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
-    [usual_names(pass, name, zone), names_aside(pass, name, zone)].concat()
+pub(super) fn possible_names(cx: &Context<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    [usual_names(cx, name, zone), names_aside(cx, name, zone)].concat()
 }
 
 /// Under our prefix, or under external-dns's default of none.
-pub(super) fn usual_names(pass: &Pass<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
-    let prefix = pass.input.config.txt_prefix.as_str();
+pub(super) fn usual_names(cx: &Context<'_>, name: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    let prefix = cx.input.config.txt_prefix.as_str();
     let prefixes = [Some(prefix), (!prefix.is_empty()).then_some("")];
     prefixes
         .into_iter()
         .flatten()
-        .flat_map(|prefix| KINDS.map(|kind| name_with(pass, prefix, kind, name, zone)))
+        .flat_map(|prefix| KINDS.map(|kind| name_with(cx, prefix, kind, name, zone)))
         .collect()
 }
 
 /// The names that a marker may stand for.
-pub(super) fn marked_names(pass: &Pass<'_>, marker: &DnsName, zone: &DnsName) -> Vec<DnsName> {
-    let unprefixed = marker.as_str().strip_prefix(pass.input.config.txt_prefix.as_str()).unwrap_or(marker.as_str());
+pub(super) fn marked_names(cx: &Context<'_>, marker: &DnsName, zone: &DnsName) -> Vec<DnsName> {
+    let unprefixed = marker.as_str().strip_prefix(cx.input.config.txt_prefix.as_str()).unwrap_or(marker.as_str());
     let Some(name) = KINDS.iter().find_map(|kind| unprefixed.strip_prefix(kind)?.strip_prefix('-')) else {
         return Vec::new();
     };
     let plain = DnsName::from_aws(name);
     let Some((_, rest)) = name.split_once('.').filter(|(first, _)| first.starts_with(ASIDE)) else {
-        return twin(pass, &plain, zone).into_iter().chain([plain]).collect();
+        return twin(cx, &plain, zone).into_iter().chain([plain]).collect();
     };
     let special = ["*", APEX].map(|first| DnsName::from_aws(&format!("{first}.{rest}")));
-    special.iter().filter_map(|name| twin(pass, name, zone)).chain(special.clone()).chain([plain]).collect()
+    special.iter().filter_map(|name| twin(cx, name, zone)).chain(special.clone()).chain([plain]).collect()
 }
 
 /// The marker that goes with an address record of this kind and name.
-pub(super) fn new(pass: &Pass<'_>, kind: &str, name: &DnsName, zone: &DnsName, text: &str) -> RecordSet {
-    let name = name_with(pass, &pass.input.config.txt_prefix, &kind.to_ascii_lowercase(), name, zone);
+pub(super) fn new(cx: &Context<'_>, kind: &str, name: &DnsName, zone: &DnsName, text: &str) -> RecordSet {
+    let name = name_with(cx, &cx.input.config.txt_prefix, &kind.to_ascii_lowercase(), name, zone);
     let strings: Vec<String> =
         text.as_bytes().chunks(MAX_TXT_STRING).map(|chunk| format!("\"{}\"", String::from_utf8_lossy(chunk))).collect();
     RecordSet::simple(name, "TXT", MARKER_TTL, strings.join(" "))
@@ -163,9 +163,4 @@ pub(super) fn address_records(
     };
     let alias = Alias { zone_id: endpoint.dns_zone_id.clone(), target: format!("{target}."), evaluate_health: false };
     kinds.iter().map(|kind| RecordSet::alias(name.clone(), kind, alias.clone())).collect()
-}
-
-/// The id of the endpoint that a record leads to.
-pub(super) fn endpoint_behind(record: &RecordSet) -> Option<String> {
-    Endpoint::id_in(record.target()?.as_str()).map(String::from)
 }

@@ -1,4 +1,4 @@
-//! The Route53 path: the zone, the names in it, and the ExternalName Service.
+//! The Route53 path: the zone and the names in it.
 
 mod associations;
 mod batch;
@@ -7,104 +7,99 @@ mod disposal;
 mod hiding;
 mod marker;
 mod names;
+mod ownership;
+mod recovery;
 mod release;
-mod tenure;
 mod zone;
 mod zone_tags;
 
-pub(super) use claim::is_guest;
-pub(super) use disposal::{recover_zones, release_zones, retain_zones};
-pub(super) use hiding::hidden_by;
-pub use marker::marker_owner;
-pub(super) use names::{Publication, check_allowed, cluster_name, prepare};
-pub(super) use release::{leads_peers_here, release_names};
-pub(super) use zone::enter as enter_zone;
-
-use super::converge::Site;
-use super::inventory::Inventory;
-use super::pass::Pass;
-use super::problem::{Step, reason};
-use super::report::{Good, condition};
-use super::services;
-use super::succession::Departure;
+pub(super) use self::disposal::{release_zones, retain_zones};
+pub(super) use self::hiding::hidden_by;
+pub use self::marker::marker_owner;
+pub(super) use self::names::{Publication, prepare};
+pub(super) use self::recovery::recover;
+pub(super) use self::release::{Release, leads_peers_here, release_names};
+use super::conditions::condition;
+use super::problem::{Good, Verdict, reason};
+use super::step::{Context, Outcome, status_part};
+use super::target::Target;
 use crate::api::DnsPath;
+use crate::api::endpoint_status::NameHolder;
+use crate::api::ledger::{FormerEndpoint, UsedAssociation, UsedName, UsedZone};
 use crate::api::values::ZoneId;
-use crate::model::{Pace, Query, ServiceShape};
+use crate::model::{Pace, Query};
+
+status_part!(Route53Status {
+    hosted_zone_id: String, resource_record_set: String, dns_names: Vec<String>, name_holder: Option<NameHolder>
+} managed {
+    zones: Vec<UsedZone>, records: Vec<UsedName>, associations: Vec<UsedAssociation>, outdated_record: String,
+    former_endpoints: Vec<FormerEndpoint>, token_salt: i64,
+});
+
+impl Route53Status {
+    /// The zone's entry, which is added if need be.
+    fn zone(&mut self, id: &ZoneId) -> &mut UsedZone {
+        let index = self.zones.iter().position(|used| used.id == id.as_str()).unwrap_or_else(|| {
+            self.zones.push(UsedZone { id: id.to_string(), ..UsedZone::default() });
+            self.zones.len() - 1
+        });
+        &mut self.zones[index]
+    }
+}
+
+pub(super) struct Published {
+    /// Every name leads to the current endpoint, or to a peer that admits this cluster.
+    pub works: bool,
+    /// On the one name that the ExternalName Service points at.
+    pub service_target: Verdict,
+    /// The zone may still have a tag that the spec dropped.
+    pub zone_has_dropped_tags: bool,
+}
 
 /// Asks for a zone and its records together. One after the other, each would queue behind every other zone's read.
-pub(super) fn read_ahead(pass: &Pass<'_>) {
-    for used in pass.status.managed.records.iter().filter(|_| pass.status.dns_path == Some(DnsPath::Route53)) {
+pub(super) fn read_ahead(cx: &Context<'_>) {
+    for used in cx.previous.managed.records.iter().filter(|_| cx.previous.dns_path == Some(DnsPath::Route53)) {
         let id = ZoneId::from_aws(&used.zone_id);
-        pass.watch(Query::Zone(id.clone()), Pace::Rare);
-        pass.watch(Query::Records(id), Pace::Routine);
-        pass.watch(Query::VpcZones(pass.status.vpc_id.clone()), Pace::Rare);
+        cx.watch(Query::Zone(id.clone()), Pace::Rare);
+        cx.watch(Query::Records(id), Pace::Routine);
+        cx.watch(Query::VpcZones(cx.previous.vpc_id.clone()), Pace::Rare);
     }
 }
 
-/// Says whether every name leads to the primary endpoint, or to a peer that admits it.
-pub(super) fn publish(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Step<Publication>) -> bool {
-    let publication = match publication {
-        Ok(publication) => publication,
-        Err(problem) => {
-            pass.findings.carry_over(&[condition::ZONE_TAGS, condition::SERVICE]);
-            pass.findings.require(condition::RECORD, Err(problem.clone()));
-            return false;
-        }
-    };
-    let Verdicts { overall: verdict, service_target } = publish_names(pass, site, publication)
-        .unwrap_or_else(|problem| Verdicts { overall: Err(problem.clone()), service_target: Err(problem) });
-    pass.findings.require(condition::RECORD, verdict.clone());
-    let service = match (&publication.spec.service_name, publication.service_target()) {
-        (Some(name), Some(target)) => {
-            let wanted = vec![(name.clone(), ServiceShape::ExternalName(target.to_string()))];
-            // A Service made sooner would lead to nothing, or to someone else's record.
-            let service = service_target.and_then(|()| services::converge(pass, wanted));
-            pass.findings.require(condition::SERVICE, service.clone());
-            service.map(drop)
-        }
-        _ => {
-            let removed = services::retire_except(pass, &[]);
-            pass.findings.degrade_on(removed.clone());
-            removed
-        }
-    };
-    // An old name stays until its successor works, and the Service leads there.
-    if verdict.is_ok() && service.is_ok() {
-        let released = release_unwanted(pass, site.inventory, Some(publication));
-        pass.findings.degrade_on(released);
-    }
-    verdict.is_ok()
-}
-
-struct Verdicts {
-    overall: Step<Good>,
-    /// On the one name that the Service points at.
-    service_target: Step,
-}
-
-fn publish_names(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication) -> Step<Verdicts> {
-    pass.status.dns_names = publication.names().map(ToString::to_string).collect();
-    let zone =
-        zone::ensure(pass, site, publication).inspect_err(|_| pass.findings.carry_over(&[condition::ZONE_TAGS]))?;
-    // The records go first: until they exist, a new zone answers that the names do not.
-    let claims =
-        if publication.names().next().is_some() { claim::all(pass, site, publication, &zone) } else { Ok(Vec::new()) };
-    zone_tags::converge(pass, site, &zone);
-    let associated = associations::converge(pass, publication, &zone);
-    let claims = claims?;
-    zone::check_resolvable(pass, site, publication, &zone);
-
-    let target = publication.names().zip(&claims).find(|(name, _)| Some(*name) == publication.service_target());
-    let service_target = target.map_or(Ok(()), |(_, claim)| claim.clone().map(drop));
-    let worst = claims.iter().rev().max_by_key(|claim| claim.as_ref().err().map(|problem| problem.kind)).cloned();
-    let nameless =
-        || Ok(Good(reason::CREATED, format!("The zone {} is in place; no hostname is specified", zone.name)));
-    let overall = worst.unwrap_or_else(nameless).and_then(|good| associated.map(|()| good));
-    Ok(Verdicts { overall, service_target })
-}
-
-/// Cleans up every name, zone and association in the ledger that `kept` does not ask for.
-pub(super) fn release_unwanted(pass: &mut Pass<'_>, inventory: &Inventory, kept: Option<&Publication>) -> Step {
-    release_names(pass, inventory, kept, Departure::keeping_records_if(kept.is_some_and(Publication::is_upsert_only)))?;
-    release_zones(pass, inventory, kept)
+pub(super) fn publish(
+    cx: &Context<'_>,
+    target: &Target<'_>,
+    publication: &Publication,
+    status: Route53Status,
+) -> Outcome<Route53Status, Published> {
+    cx.draft(status, |step| {
+        step.status.dns_names = publication.names().map(ToString::to_string).collect();
+        let mut zone_has_dropped_tags = false;
+        let zone =
+            zone::ensure(step, target, publication).inspect_err(|_| step.findings.carry_over(&[condition::ZONE_TAGS]));
+        let verdicts = zone.and_then(|zone| {
+            // The records go first: until they exist, a new zone answers that the names do not.
+            let claims = if publication.names().next().is_some() {
+                claim::all(step, target, publication, &zone)
+            } else {
+                Ok(Vec::new())
+            };
+            zone_has_dropped_tags = step.include(zone_tags::converge(step, target, &zone));
+            let associated = associations::converge(step, publication, &zone);
+            let claims = claims?;
+            step.findings.degrade_on(zone::check_resolvable(step, target, publication, &zone));
+            let of_service =
+                publication.names().zip(&claims).find(|(name, _)| Some(*name) == publication.service_target());
+            let worst =
+                claims.iter().rev().max_by_key(|claim| claim.as_ref().err().map(|problem| problem.kind)).cloned();
+            let nameless =
+                || Ok(Good(reason::CREATED, format!("The zone {} is in place; no hostname is specified", zone.name)));
+            let overall = worst.unwrap_or_else(nameless).and_then(|good| associated.map(|()| good));
+            Ok((overall, of_service.map_or(Ok(()), |(_, claim)| claim.clone().map(drop))))
+        });
+        let (overall, service_target) = verdicts.unwrap_or_else(|problem| (Err(problem.clone()), Err(problem)));
+        let works = overall.is_ok();
+        step.findings.require(condition::RECORD, overall);
+        Published { works, service_target, zone_has_dropped_tags }
+    })
 }

@@ -1,17 +1,18 @@
 //! Which names the object wants in Route53.
 
 use super::zone::{self, Located};
-use crate::api::field_error::{self, Invalid};
-use crate::api::ledger::Aspect;
-use crate::api::valid::{Dns, Multicluster, RecordPolicy, RecordType, Route53, ZoneSelector};
+use crate::api::field_error::Invalid;
+use crate::api::ledger::DriftKind;
+use crate::api::valid::{Dns, RecordPolicy, RecordType, Route53, ZoneSelector};
 use crate::api::values::{DnsName, ZoneId};
-use crate::plan::pass::Pass;
-use crate::plan::problem::{Problem, Step, reason};
-use crate::plan::wording::listed;
-use crate::plan::{Wanted, naming};
+use crate::model::VpcId;
+use crate::plan::dns_names::{check_allowed, cluster_name};
+use crate::plan::input::Wanted;
+use crate::plan::problem::{Problem, Verdict, listed, reason};
+use crate::plan::step::{Context, DriftPolicy, Outcome};
+use crate::plan::target::SharedNames;
 
 const GO_OPERATOR_TTL: u32 = 300;
-const MAX_LABEL: usize = 63;
 
 pub(in crate::plan) struct Publication {
     pub spec: Route53,
@@ -20,6 +21,8 @@ pub(in crate::plan) struct Publication {
     pub shared_names: Vec<DnsName>,
     /// The name that always leads to this cluster's own endpoint.
     pub cluster_name: Option<DnsName>,
+    /// The zone came with a takeover, and is not the one that the spec selects.
+    pub is_zone_kept: bool,
 }
 
 impl Publication {
@@ -31,95 +34,82 @@ impl Publication {
         self.cluster_name.as_ref().or(self.shared_names.first())
     }
 
+    pub fn shared(&self) -> SharedNames {
+        SharedNames { names: self.shared_names.clone(), zone_id: self.zone.id().cloned() }
+    }
+
     pub fn is_upsert_only(&self) -> bool {
         self.spec.policy == RecordPolicy::UpsertOnly
     }
 }
 
 /// Finds the zone and works out the names. Plans no action.
-pub(in crate::plan) fn prepare(pass: &mut Pass<'_>, wanted: &Wanted, vpc_id: &str) -> Step<Publication> {
-    let inherited = pass.status.managed.inherited.as_ref().filter(|_| pass.is_unsettled(Aspect::Hostname));
-    let inherited = inherited.filter(|it| !it.record_name.is_empty()).map(|it| DnsName::from_aws(&it.record_name));
-    let spec = match &wanted.spec.dns {
-        Ok(Dns::Route53(spec)) => spec.clone(),
-        Err(errors) if inherited.is_none() => {
-            return Err(Problem::stalled(reason::INVALID_SPEC, field_error::summarize(errors)));
+pub(in crate::plan) fn prepare(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    vpc_id: &VpcId,
+    policy: &DriftPolicy,
+) -> Outcome<(), Verdict<Publication>> {
+    cx.draft((), |step| {
+        let inherited = policy.kept_record.clone();
+        let spec = match &wanted.spec.dns {
+            Ok(Dns::Route53(spec)) => spec.clone(),
+            Err(errors) if inherited.is_none() => {
+                return Err(Problem::invalid_spec(errors));
+            }
+            _ => as_status_has_it(step),
+        };
+        let zone = step.include(zone::locate(step, wanted, &spec.zone, vpc_id, policy))?;
+        let invalid = |invalid: Invalid| {
+            Problem::stalled(
+                reason::INVALID_SPEC,
+                invalid.at("spec.customDns.route53PrivateHostedZone.record").to_string(),
+            )
+        };
+        let mut shared_names: Vec<DnsName> =
+            spec.hostnames.iter().map(|host| host.under(zone.name()).map_err(invalid)).collect::<Verdict<_>>()?;
+
+        for warning in spec.repeated_zone_names(zone.name()) {
+            step.findings.warn(reason::ZONE_NAME_REPEATED, warning.to_string());
         }
-        _ => as_status_has_it(pass),
-    };
-    let zone = zone::locate(pass, wanted, &spec.zone, vpc_id)?;
-    let invalid = |invalid: Invalid| {
-        Problem::stalled(reason::INVALID_SPEC, invalid.at("spec.customDns.route53PrivateHostedZone.record").to_string())
-    };
-    let mut shared_names: Vec<DnsName> =
-        spec.hostnames.iter().map(|host| host.under(zone.name()).map_err(invalid)).collect::<Step<_>>()?;
+        // The Go operator never followed an edited hostname.
+        let kept = inherited.filter(|name| name.is_within(zone.name()) && !shared_names.contains(name));
+        let difference = kept
+            .as_ref()
+            .map(|name| format!("the record is {name}, and the spec asks for [{}]", listed(&shared_names)));
+        if step.findings.defers(policy, DriftKind::Hostname, difference) {
+            shared_names = kept.into_iter().collect();
+        }
 
-    for warning in spec.repeated_zone_names(zone.name()) {
-        pass.findings.warn(reason::ZONE_NAME_REPEATED, warning.to_string());
-    }
-    // The Go operator never followed an edited hostname.
-    let kept = inherited.filter(|name| name.is_within(zone.name()) && !shared_names.contains(name));
-    let difference =
-        kept.as_ref().map(|name| format!("the record is {name}, and the spec asks for [{}]", listed(&shared_names)));
-    if pass.holds_back(Aspect::Hostname, difference) {
-        shared_names = kept.into_iter().collect();
-    }
-
-    let own = spec.multicluster.as_ref().map(|it| cluster_name(pass, it, spec.service_name.as_deref())).transpose()?;
-    if own.as_ref().is_some_and(|name| !name.is_within(zone.name())) {
-        let message = format!(
-            "spec.customDns.multiclusterDNS.clusterSetZone: is outside the zone {}; use that name, or one beneath it",
-            zone.name()
-        );
-        return Err(Problem::stalled(reason::INVALID_SPEC, message));
-    }
-    shared_names.retain(|name| Some(name) != own.as_ref());
-    let publication = Publication { spec, zone, shared_names, cluster_name: own };
-    publication.names().try_for_each(|name| check_allowed(pass, name))?;
-    // A new zone hides every other name beneath it from the VPC.
-    if let Located::Missing(domain) = &publication.zone {
-        check_allowed(pass, domain)?;
-    }
-    Ok(publication)
+        let own =
+            spec.multicluster.as_ref().map(|it| cluster_name(step, it, spec.service_name.as_deref())).transpose()?;
+        if own.as_ref().is_some_and(|name| !name.is_within(zone.name())) {
+            let message = format!("spec.customDns.multiclusterDNS.clusterSetZone: is outside the zone {}", zone.name());
+            return Err(Problem::stalled(reason::INVALID_SPEC, message).with_fix("use that name, or one beneath it"));
+        }
+        shared_names.retain(|name| Some(name) != own.as_ref());
+        let is_zone_kept = step.findings.is_deferred(policy, DriftKind::Zone);
+        let publication = Publication { spec, zone, shared_names, cluster_name: own, is_zone_kept };
+        publication.names().try_for_each(|name| check_allowed(step, name))?;
+        // A new zone hides every other name beneath it from the VPC.
+        if let Located::Missing(domain) = &publication.zone {
+            check_allowed(step, domain)?;
+        }
+        Ok(publication)
+    })
 }
 
 /// For a record that the Go operator kept after the spec stopped asking for it.
-fn as_status_has_it(pass: &Pass<'_>) -> Route53 {
+fn as_status_has_it(cx: &Context<'_>) -> Route53 {
     Route53 {
-        zone: ZoneSelector::Id(ZoneId::from_aws(&pass.status.hosted_zone_id)),
+        zone: ZoneSelector::Id(ZoneId::from_aws(&cx.previous.hosted_zone_id)),
         via_profile: false,
         associations: Vec::new(),
         hostnames: Vec::new(),
-        service_name: pass.input.cluster.owned_services().first().map(|service| service.name.clone()),
+        service_name: cx.input.cluster.owned_services().first().map(|service| service.name.clone()),
         record_type: RecordType::Cname,
         ttl: GO_OPERATOR_TTL,
         policy: RecordPolicy::Sync,
         multicluster: None,
     }
-}
-
-/// `<clusterID>.<svc>.<namespace>.svc.<clusterSetZone>`.
-pub(in crate::plan) fn cluster_name(
-    pass: &Pass<'_>,
-    multicluster: &Multicluster,
-    service: Option<&str>,
-) -> Step<DnsName> {
-    let subject = pass.subject;
-    let cluster = multicluster.cluster_id.as_ref().unwrap_or(&subject.cluster_id);
-    let service = naming::fitted(service.unwrap_or(&subject.name), MAX_LABEL);
-    DnsName::parse(&format!("{cluster}.{service}.{}.svc.{}", subject.namespace, multicluster.cluster_set_zone)).map_err(
-        |invalid| Problem::stalled(reason::INVALID_SPEC, invalid.at("spec.customDns.multiclusterDNS").to_string()),
-    )
-}
-
-pub(in crate::plan) fn check_allowed(pass: &Pass<'_>, name: &DnsName) -> Step {
-    let config = pass.input.config;
-    if config.allows_name(name) {
-        return Ok(());
-    }
-    let message = format!(
-        "spec.customDns: {name} is outside the config's domainFilters ({}); choose a name inside them, or extend them",
-        listed(&config.domain_filters)
-    );
-    Err(Problem::stalled(reason::DOMAIN_NOT_ALLOWED, message))
 }

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use super::{Publication, hiding};
-use crate::api::ledger::{Aspect, UsedZone};
+use super::{Publication, Route53Status, hiding};
+use crate::api::ledger::{DriftKind, UsedZone};
 use crate::api::valid::ZoneSelector;
 use crate::api::values::{DnsName, ZoneId};
-use crate::model::{Pace, Query, Zone, ZoneOwner};
-use crate::plan::converge::{Site, waiting_for_endpoint};
-use crate::plan::pass::Pass;
-use crate::plan::problem::{Problem, Step, reason};
-use crate::plan::{Action, Wanted, naming};
+use crate::model::{Pace, Query, VpcId, Zone, ZoneOwner};
+use crate::plan::action::{Action, RetryKey, Timer};
+use crate::plan::input::Wanted;
+use crate::plan::naming;
+use crate::plan::problem::{Problem, Verdict, reason};
+use crate::plan::step::{Context, Draft, DriftPolicy, Outcome};
+use crate::plan::target::{Target, waiting_for_endpoint};
 
 const FIELD: &str = "spec.customDns.route53PrivateHostedZone";
-/// Noticed when a zone's records could not be listed because it is gone.
-pub(super) const VANISHED: &str = "the zone has vanished";
 
 pub(in crate::plan) enum Located {
     Existing(Arc<Zone>),
@@ -35,79 +35,85 @@ impl Located {
     }
 }
 
-pub(super) fn locate(pass: &mut Pass<'_>, wanted: &Wanted, selector: &ZoneSelector, vpc_id: &str) -> Step<Located> {
-    let remembered = remembered(pass)?;
-    if let ZoneSelector::Id(id) = selector {
-        let other = remembered.filter(|zone| zone.id != *id);
-        let difference = other.as_ref().map(|zone| format!("the record is in zone {}, not {id}", zone.id));
-        let is_held = pass.holds_back(Aspect::Zone, difference);
-        return other.filter(|_| is_held).map_or_else(|| by_id(pass, id), Ok).map(Located::Existing);
-    }
-    let domain = match (wanted.domain.as_ref(), &remembered) {
-        (Some(Ok(domain)), _) => domain,
-        // What named the zone may be gone before the object is.
-        (_, Some(zone)) => return Ok(Located::Existing(zone.clone())),
-        (Some(Err(problem)), None) => return Err(problem.clone()),
-        (None, None) => {
-            return Err(Problem::stalled(reason::INVALID_SPEC, format!("{FIELD}: selects no zone; set domainName")));
+pub(super) fn locate(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    selector: &ZoneSelector,
+    vpc_id: &VpcId,
+    policy: &DriftPolicy,
+) -> Outcome<(), Verdict<Located>> {
+    cx.draft((), |step| {
+        let remembered = remembered(step)?;
+        if let ZoneSelector::Id(id) = selector {
+            let other = remembered.filter(|zone| zone.id != *id);
+            let difference = other.as_ref().map(|zone| format!("the record is in zone {}, not {id}", zone.id));
+            let is_held = step.findings.defers(policy, DriftKind::Zone, difference);
+            return other.filter(|_| is_held).map_or_else(|| by_id(step, id), Ok).map(Located::Existing);
         }
-    };
-    if let Some(zone) = remembered {
-        let fits = zone.name == *domain && zone.vpc_ids.iter().any(|id| id == vpc_id);
-        let difference = (!fits).then(|| format!("zone {} ({}) is not {vpc_id}'s zone {domain}", zone.id, zone.name));
-        if pass.holds_back(Aspect::Zone, difference) || fits {
-            return Ok(Located::Existing(zone));
+        let domain = match (wanted.domain.as_ref(), &remembered) {
+            (Some(Ok(domain)), _) => domain,
+            // What named the zone may be gone before the object is.
+            (_, Some(zone)) => return Ok(Located::Existing(zone.clone())),
+            (Some(Err(problem)), None) => return Err(problem.clone()),
+            (None, None) => {
+                return Err(Problem::stalled(reason::INVALID_SPEC, format!("{FIELD}: selects no zone"))
+                    .with_fix("set domainName"));
+            }
+        };
+        if let Some(zone) = remembered {
+            let fits = zone.name == *domain && zone.vpc_ids.iter().any(|id| *id == *vpc_id);
+            let difference =
+                (!fits).then(|| format!("zone {} ({}) is not {vpc_id}'s zone {domain}", zone.id, zone.name));
+            if step.findings.defers(policy, DriftKind::Zone, difference) || fits {
+                return Ok(Located::Existing(zone));
+            }
         }
-    }
-    pass.settle(&[Aspect::Zone]);
-    on_vpc(pass, domain, vpc_id, *selector != ZoneSelector::Discover)
+        step.findings.in_sync.push(DriftKind::Zone);
+        on_vpc(step, domain, vpc_id, *selector != ZoneSelector::Discover)
+    })
 }
 
 /// The zone that status names, if it still exists.
-fn remembered(pass: &mut Pass<'_>) -> Step<Option<Arc<Zone>>> {
-    if pass.status.hosted_zone_id.is_empty() {
+fn remembered(cx: &Context<'_>) -> Verdict<Option<Arc<Zone>>> {
+    if cx.previous.hosted_zone_id.is_empty() {
         return Ok(None);
     }
-    let id = ZoneId::from_aws(&pass.status.hosted_zone_id);
-    let vanished = pass.memory.noticed.get(VANISHED).copied();
-    if let Some(zone) = pass.zone(&id, Pace::Rare.since(vanished.max(pass.memory.edited_at)))? {
+    let id = ZoneId::from_aws(&cx.previous.hosted_zone_id);
+    let vanished = cx.running_since(&Timer::ZoneVanished);
+    if let Some(zone) = cx.zone(&id, Pace::Rare.since(vanished.max(cx.memory().edited_at)))? {
         return Ok(Some(zone));
     }
-    surely_gone(pass, &id).map(|()| None)
+    surely_gone(cx, &id).map(|()| None)
 }
 
 /// A zone that was created just before a crash may not be readable yet.
-pub(super) fn surely_gone(pass: &mut Pass<'_>, id: &ZoneId) -> Step {
-    if !pass.memory.noticed.contains_key(&deletion_of(id)) {
-        let since = pass.beyond_doubt()?;
-        let (zone, records) = (pass.zone(id, Pace::Rare.since(since)), pass.records(id, Pace::Rare.since(since)));
+pub(super) fn surely_gone(cx: &Context<'_>, id: &ZoneId) -> Verdict {
+    if cx.running_since(&Timer::DeletingZone(id.clone())).is_none() {
+        let since = cx.after_read_lag()?;
+        let (zone, records) = (cx.zone(id, Pace::Rare.since(since)), cx.records(id, Pace::Rare.since(since)));
         zone.and(records)?;
     }
     Ok(())
 }
 
-/// Noticed while we are deleting the zone ourselves.
-pub(super) fn deletion_of(id: &ZoneId) -> String {
-    format!("deleting {id}")
-}
-
-fn by_id(pass: &mut Pass<'_>, id: &ZoneId) -> Step<Arc<Zone>> {
-    pass.zone(id, pass.since_edit(Pace::Rare))?.ok_or_else(|| {
-        pass.watch(Query::Zone(id.clone()), pass.blocked_pace());
+fn by_id(cx: &Context<'_>, id: &ZoneId) -> Verdict<Arc<Zone>> {
+    cx.zone(id, cx.since_edit(Pace::Rare))?.ok_or_else(|| {
+        cx.watch(Query::Zone(id.clone()), cx.blocked_pace());
         Problem::stalled(
             reason::ZONE_NOT_FOUND,
-            format!("{FIELD}.id: account {} has no zone {id}; correct the id", pass.subject.account_id),
+            format!("{FIELD}.id: account {} has no zone {id}", cx.subject.account_id),
         )
+        .with_fix("correct the id")
     })
 }
 
 /// Only the VPC's own zones count: one of the same name elsewhere is someone else's.
-fn on_vpc(pass: &mut Pass<'_>, domain: &DnsName, vpc_id: &str, may_create: bool) -> Step<Located> {
-    let since = pass.noticed("looking for the zone");
-    let zones = pass.vpc_zones(vpc_id, Pace::Routine.since(since))?;
-    let blocked = |pass: &Pass<'_>, reason, why: String| {
-        pass.watch(Query::VpcZones(vpc_id.to_owned()), pass.blocked_pace());
-        Problem::stalled(reason, format!("{FIELD}: {why}"))
+fn on_vpc(cx: &Context<'_>, domain: &DnsName, vpc_id: &str, may_create: bool) -> Verdict<Located> {
+    let since = cx.timer(Timer::LookingForZone);
+    let zones = cx.vpc_zones(vpc_id, Pace::Routine.since(since))?;
+    let blocked = |reason, why: String, fix| {
+        cx.watch(Query::VpcZones(vpc_id.to_owned()), cx.blocked_pace());
+        Problem::stalled(reason, format!("{FIELD}: {why}")).with_fix(fix)
     };
     match zones
         .iter()
@@ -116,96 +122,99 @@ fn on_vpc(pass: &mut Pass<'_>, domain: &DnsName, vpc_id: &str, may_create: bool)
         .map(|zone| (&zone.id, &zone.owner))
     {
         Some((id, ZoneOwner::ThisAccount)) => {
-            pass.zone(id, pass.since_edit(Pace::Rare))?.map(Located::Existing).ok_or_else(|| {
+            cx.zone(id, cx.since_edit(Pace::Rare))?.map(Located::Existing).ok_or_else(|| {
                 [Query::VpcZones(vpc_id.to_owned()), Query::Zone(id.clone())]
                     .into_iter()
-                    .for_each(|query| pass.watch(query, Pace::Fast));
+                    .for_each(|query| cx.watch(query, Pace::Fast));
                 Problem::progressing("Waiting for Route53's reads to catch up")
             })
         }
         Some((id, ZoneOwner::Other(owner))) => Err(blocked(
-            pass,
             reason::CONFLICT,
-            format!("{vpc_id}'s zone {domain} ({id}) belongs to {owner}; select another zone"),
+            format!("{vpc_id}'s zone {domain} ({id}) belongs to {owner}"),
+            "select another zone",
         )),
         None if may_create => Ok(Located::Missing(domain.clone())),
         None => Err(blocked(
-            pass,
             reason::ZONE_NOT_FOUND,
-            format!("{vpc_id} has no zone {domain}; associate it, or select another zone"),
+            format!("{vpc_id} has no zone {domain}"),
+            "associate it, or select another zone",
         )),
     }
 }
 
-pub(super) fn ensure(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication) -> Step<Arc<Zone>> {
+pub(super) fn ensure(
+    step: &mut Draft<'_, Route53Status>,
+    target: &Target<'_>,
+    publication: &Publication,
+) -> Verdict<Arc<Zone>> {
     // Until there has been an endpoint, the DNS path may still change.
-    if !pass.status.managed.path_decided {
+    if !target.is_path_decided {
         return Err(waiting_for_endpoint());
     }
     let domain = match &publication.zone {
         Located::Missing(domain) => domain,
         Located::Existing(zone) => {
-            if ZoneId::from_aws(&pass.status.hosted_zone_id) != zone.id {
-                pass.status.hosted_zone_id = zone.id.to_string();
-                pass.status.resource_record_set.clear();
+            if ZoneId::from_aws(&step.status.hosted_zone_id) != zone.id {
+                step.status.hosted_zone_id = zone.id.to_string();
+                step.status.resource_record_set.clear();
             }
-            pass.ledger().zones.retain(|used| !used.id.is_empty() || used.name != zone.name.as_str());
+            step.status.zones.retain(|used| !used.id.is_empty() || used.name != zone.name.as_str());
             if zone.made_by_operator {
-                enter(pass, &zone.id);
+                step.status.zone(&zone.id);
             }
             return Ok(zone.clone());
         }
     };
-    hiding::check_hides_nothing(pass, site, publication)?;
+    hiding::check_hides_nothing(step, target, publication)?;
     // From the moment that it exists, the zone answers for its whole domain, and resolvers remember a missing name.
-    site.target(pass)?;
+    target.addressable(step)?;
     let intent = UsedZone { name: domain.to_string(), ..UsedZone::default() };
-    if !pass.status.managed.zones.contains(&intent) {
-        pass.ledger().zones.push(intent);
+    if !step.status.zones.contains(&intent) {
+        step.status.zones.push(intent);
     }
-    let creation = |reference| Action::CreateZone { name: domain.clone(), vpc_id: site.vpc_id.clone(), reference };
-    let limit = pass.renew_spent_token(&creation(String::new()).key());
-    let salt = pass.status.managed.token_salt.to_string();
+    let (salt, limit) = step.token_salt(&RetryKey::CreateZone(domain.clone()), step.status.token_salt);
+    step.status.token_salt = salt;
+    let salt = salt.to_string();
     let unique =
-        naming::digest(&[&pass.subject.uid, domain.as_str(), &site.vpc_id, &pass.status.hosted_zone_id, &salt], 32);
-    let problem = pass.attempt_within(creation(reference_prefix(pass) + &unique), limit);
-    Err(Problem { unverified: false, ..problem })
+        naming::digest(&[&step.subject.uid, domain.as_str(), &target.vpc_id, &step.status.hosted_zone_id, &salt], 32);
+    let action = Action::CreateZone {
+        name: domain.clone(),
+        vpc_id: target.vpc_id.to_string(),
+        reference: reference_prefix(step) + &unique,
+    };
+    Err(step.attempt_within(action, limit).problem.verified())
 }
 
 /// Starts the caller reference of every zone that this cluster creates: CreateHostedZone takes no tags.
-pub(super) fn reference_prefix(pass: &Pass<'_>) -> String {
-    format!("avo-{}-", naming::digest(&[&pass.subject.cluster_id], 16))
-}
-
-/// The zone's entry in the ledger.
-pub(in crate::plan) fn enter<'a>(pass: &'a mut Pass<'_>, id: &ZoneId) -> &'a mut UsedZone {
-    let zones = &mut pass.ledger().zones;
-    let index = zones.iter().position(|used| used.id == id.as_str()).unwrap_or_else(|| {
-        zones.push(UsedZone { id: id.to_string(), ..UsedZone::default() });
-        zones.len() - 1
-    });
-    &mut zones[index]
+pub(super) fn reference_prefix(cx: &Context<'_>) -> String {
+    format!("avo-{}-", naming::digest(&[&cx.subject.cluster_id], 16))
 }
 
 /// Whether the clients are known to be in the endpoint's VPC, or at least not known to be elsewhere.
-pub(super) fn is_for_own_vpc(site: &Site<'_>, publication: &Publication, zone: &Zone) -> bool {
-    let access = &site.wanted.spec.access;
+pub(super) fn is_for_own_vpc(target: &Target<'_>, publication: &Publication, zone: &Zone) -> bool {
+    let access = &target.wanted.spec.access;
     let is_local = access.region.is_none() && access.credentials.is_none() && access.assume_role_arn.is_none();
-    zone.vpc_ids.contains(&site.vpc_id) || (is_local && publication.spec.associations.is_empty())
+    zone.vpc_ids.contains(&target.vpc_id) || (is_local && publication.spec.associations.is_empty())
 }
 
 /// A zone that is not associated with the VPC may reach it through a Route 53 Profile, which no Route53 call shows.
-pub(super) fn check_resolvable(pass: &mut Pass<'_>, site: &Site<'_>, publication: &Publication, zone: &Zone) {
+pub(super) fn check_resolvable(
+    cx: &Context<'_>,
+    target: &Target<'_>,
+    publication: &Publication,
+    zone: &Zone,
+) -> Verdict {
     let spec = &publication.spec;
-    let is_visible = !zone.is_private || zone.vpc_ids.contains(&site.vpc_id) || !spec.associations.is_empty();
-    if is_visible || spec.via_profile || pass.is_unsettled(Aspect::Zone) {
-        return;
+    let is_visible = !zone.is_private || zone.vpc_ids.contains(&target.vpc_id) || !spec.associations.is_empty();
+    if is_visible || spec.via_profile || publication.is_zone_kept {
+        return Ok(());
     }
-    pass.watch(Query::Zone(zone.id.clone()), pass.blocked_pace());
+    cx.watch(Query::Zone(zone.id.clone()), cx.blocked_pace());
     let message = format!(
-        "{FIELD}: zone {} is not associated with {}, so its names resolve there only if a Route 53 Profile shares it; \
-         associate it, or set viaProfile: true",
-        zone.id, site.vpc_id
+        "{FIELD}: zone {} is not associated with {}, so its names resolve there only if a Route 53 Profile \
+             shares it",
+        zone.id, target.vpc_id
     );
-    pass.findings.degrade(Problem::stalled(reason::ZONE_NOT_ASSOCIATED, message));
+    Err(Problem::stalled(reason::ZONE_NOT_ASSOCIATED, message).with_fix("associate it, or set viaProfile: true"))
 }

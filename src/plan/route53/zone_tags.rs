@@ -1,21 +1,25 @@
 //! The tags of zones that an operator created. Any other zone is never tagged: uninstallers delete what is `owned`.
 
-use super::{marker, zone};
+use super::zone;
 use crate::model::tags::{self, TagMap};
 use crate::model::{Pace, Tags, Zone};
-use crate::plan::converge::Site;
-use crate::plan::pass::Pass;
-use crate::plan::problem::{Step, reason};
-use crate::plan::report::{Good, condition};
-use crate::plan::wording::listed;
-use crate::plan::{Action, tagging};
+use crate::plan::action::Action;
+use crate::plan::conditions::condition;
+use crate::plan::problem::{Good, Verdict, listed, reason};
+use crate::plan::step::{Context, Draft, Outcome};
+use crate::plan::tag_sets::{self, tag};
+use crate::plan::target::Target;
 
 const PUNCTUATION: &str = "_.:/=+-@";
 
-pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone) {
-    if zone.made_by_operator {
+/// Says whether the zone may still have a tag that the spec dropped.
+pub(super) fn converge(cx: &Context<'_>, target: &Target<'_>, zone: &Zone) -> Outcome<(), bool> {
+    cx.draft((), |step| {
+if !zone.made_by_operator {
+return false;
+}
         let (accepted, skipped): (TagMap, TagMap) =
-            site.wanted.tags.clone().into_iter().partition(|(key, value)| is_accepted(key) && is_accepted(value));
+            target.wanted.tags.clone().into_iter().partition(|(key, value)| is_accepted(key) && is_accepted(value));
         let mut message = "The zone has its tags".to_owned();
         if !skipped.is_empty() {
             message = format!(
@@ -24,12 +28,18 @@ pub(super) fn converge(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone) {
                 zone.id,
                 listed(skipped.keys())
             );
-            pass.findings.warn(reason::TAG_SKIPPED, message.clone());
+            step.findings.warn(reason::TAG_SKIPPED, message.clone());
         }
-        let outcome = tag(pass, site, zone, &accepted);
-        pass.findings.degrade_on(outcome.clone());
-        pass.findings.inform(condition::ZONE_TAGS, outcome.map(|()| Good(reason::TAGS_VERIFIED, message)));
-    }
+        let present = step.zone_tags(&zone.id, step.since_edit(Pace::Rare));
+let has_dropped_tags = match &present {
+Ok(Some(present)) => !tag_sets::dropped_keys(step, target, present).is_empty(),
+unread => unread.is_err(),
+};
+let verdict = present.and_then(|present| present.map_or(Ok(()), |present| retag(step, target, zone, &present, &accepted)));
+step.findings.degrade_on(verdict.clone());
+step.findings.inform(condition::ZONE_TAGS, verdict.map(|()| Good(reason::TAGS_VERIFIED, message)));
+has_dropped_tags
+})
 }
 
 /// EC2 takes any character. Route53 refuses a whole call for one that it does not.
@@ -37,31 +47,30 @@ fn is_accepted(text: &str) -> bool {
     text.chars().all(|symbol| symbol.is_alphanumeric() || symbol == ' ' || PUNCTUATION.contains(symbol))
 }
 
-fn tag(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone, accepted: &TagMap) -> Step {
-    let Some(present) = pass.zone_tags(&zone.id, pass.since_edit(Pace::Rare))? else { return Ok(()) };
-    let cluster_id = &pass.subject.cluster_id;
+fn retag(step: &mut Draft<'_, ()>, target: &Target<'_>, zone: &Zone, present: &Tags, accepted: &TagMap) -> Verdict {
+    let cluster_id = &step.subject.cluster_id;
     let own_value = present.clusters().find(|(id, _)| id == cluster_id).map(|(_, value)| value);
     let is_creator = own_value
-        .map_or_else(|| zone.caller_reference.starts_with(&zone::reference_prefix(pass)), |value| value == tags::OWNED);
+        .map_or_else(|| zone.caller_reference.starts_with(&zone::reference_prefix(step)), |value| value == tags::OWNED);
     let is_sole_user =
-        is_creator && present.clusters().all(|(id, _)| id == cluster_id) && !has_guests(pass, site, zone);
+        is_creator && present.clusters().all(|(id, _)| id == cluster_id) && !has_guests(step, target, zone);
 
-    let mut wanted = tagging::basic(pass, if is_sole_user { tags::OWNED } else { tags::SHARED });
+    let mut wanted = tag_sets::basic(step, if is_sole_user { tags::OWNED } else { tags::SHARED });
     let mut removed = Vec::new();
     if is_sole_user {
         let mut users_tags = present.lacking(accepted);
-        let mut dropped = tagging::dropped_keys(pass, site, &present);
+        let mut dropped = tag_sets::dropped_keys(step, target, present);
         // An earlier value must not stand in for one that is skipped.
-        let skipped = pass
-            .status
+        let skipped = step
+            .previous
             .managed
             .tag_keys
             .iter()
-            .filter(|key| site.wanted.tags.contains_key(*key) && !accepted.contains_key(*key));
+            .filter(|key| target.wanted.tags.contains_key(*key) && !accepted.contains_key(*key));
         dropped.extend(skipped.filter(|key| present.get(key).is_some()).cloned());
         let takes_something = !dropped.is_empty() || users_tags.keys().any(|key| present.get(key).is_some());
         // Objects that share the zone would undo each other's values forever.
-        if takes_something && !pass.input.cluster.users_of(zone.id.as_str()).is_empty() {
+        if takes_something && !step.input.cluster.users_of(zone.id.as_str()).is_empty() {
             users_tags.retain(|key, _| present.get(key).is_none());
         } else {
             removed = dropped;
@@ -69,33 +78,33 @@ fn tag(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone, accepted: &TagMap) -> 
         wanted.extend(users_tags);
     } else {
         // The creator's uninstaller would delete the zone from under us, and the creator may not look for a while.
-        wanted.extend(as_shared(&present));
+        wanted.extend(as_shared(present));
     }
     let set = present.lacking(&wanted);
     if set.is_empty() && removed.is_empty() {
         return Ok(());
     }
-    let set = tagging::to_write(pass, site, set);
-    Err(pass.attempt(Action::TagZone { id: zone.id.clone(), set, removed }))
+
+    Err(step.attempt(Action::TagZone { id: zone.id.clone(), set, removed }))
 }
 
 pub(super) fn as_shared(present: &Tags) -> TagMap {
     present
         .clusters()
         .filter(|(_, value)| *value == tags::OWNED)
-        .map(|(id, _)| tagging::tag(&tags::cluster_key(id), tags::SHARED))
+        .map(|(id, _)| tag(&tags::cluster_key(id), tags::SHARED))
         .collect()
 }
 
 /// Whether another cluster advertises one of our names, or one of them leads to another cluster.
-fn has_guests(pass: &mut Pass<'_>, site: &Site<'_>, zone: &Zone) -> bool {
-    let names = site.shared_names().unwrap_or_default();
-    let records = if names.is_empty() { None } else { pass.records(&zone.id, Pace::Routine).ok().flatten() };
-    let endpoints = &site.inventory.endpoints;
+fn has_guests(cx: &Context<'_>, target: &Target<'_>, zone: &Zone) -> bool {
+    let names = target.shared_names().unwrap_or_default();
+    let records = if names.is_empty() { None } else { cx.records(&zone.id, Pace::Routine).ok().flatten() };
+    let endpoints = &target.inventory.endpoints;
     let sets = records.iter().flat_map(|records| names.iter().flat_map(|name| records.at(name)));
-    let holders = sets.filter_map(|set| endpoints.get(&marker::endpoint_behind(set)?));
-    let mut others = names.iter().flat_map(|name| endpoints.advertising(&site.vpc_id, name)).chain(holders);
+    let holders = sets.filter_map(|set| endpoints.get(&set.endpoint_id()?));
+    let mut others = names.iter().flat_map(|name| endpoints.advertising(&target.vpc_id, name)).chain(holders);
     others.any(|other| {
-        other.state.is_live() && other.tags.by_operator() && other.tags.cluster() != Some(&pass.subject.cluster_id)
+        other.state.is_live() && other.tags.by_operator() && other.tags.cluster() != Some(&cx.subject.cluster_id)
     })
 }

@@ -1,0 +1,95 @@
+//! From a VpcEndpoint to what it wants, with its references followed.
+
+use kube::ResourceExt;
+
+use super::ClusterState;
+use crate::api::endpoint::{DeletionPolicy, MIGRATE_DNS_ANNOTATION};
+use crate::api::valid::{Dns, RecordPolicy, ServiceSource, ValidSpec, ZoneSelector};
+use crate::api::values::DnsName;
+use crate::api::{VpcEndpoint, VpcEndpointStatus};
+use crate::model::Nodes;
+use crate::plan::{Problem, Removal, Wanted, reason};
+
+const ZONE_FIELD: &str = "spec.customDns.route53PrivateHostedZone";
+
+impl ClusterState {
+    /// The id of the cluster itself, as opposed to those that it hosts.
+    pub fn own_cluster_id(&self) -> Option<String> {
+        self.environment
+            .config()
+            .cluster_id
+            .clone()
+            .or_else(|| self.environment.infrastructure.facts()?.cluster_id.clone())
+    }
+
+    pub(crate) fn known_region(&self) -> Option<String> {
+        self.environment.config().region.clone().or_else(|| self.environment.infrastructure.facts()?.region.clone())
+    }
+
+    pub(crate) fn cluster_id(&self, namespace: &str, is_hosted: bool) -> Result<String, Problem> {
+        if is_hosted {
+            return self.references.hosted_cluster_id(namespace);
+        }
+        self.own_cluster_id().ok_or_else(|| cluster_unknown("id", "clusterId"))
+    }
+
+    pub(crate) fn wanted(
+        &self,
+        object: &VpcEndpoint,
+        spec: ValidSpec,
+        status: &VpcEndpointStatus,
+    ) -> Result<Wanted, Problem> {
+        let namespace = object.namespace().unwrap_or_default();
+        let last_known =
+            Some(&status.vpc_endpoint_service_name).filter(|name| !name.is_empty() && status.names_resources());
+        let service = match &spec.service {
+            ServiceSource::Name(name) => name.clone(),
+            ServiceSource::AwsEndpointService(name) => {
+                self.references.service_name(&namespace, name).or_else(|problem| last_known.cloned().ok_or(problem))?
+            }
+        };
+        let mut tags =
+            self.environment.infrastructure.facts().map(|facts| facts.resource_tags.clone()).unwrap_or_default();
+        tags.extend(spec.tags.clone());
+        let migrate_dns = object
+            .annotations()
+            .get(MIGRATE_DNS_ANNOTATION)
+            .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"));
+        let domain =
+            if let Ok(Dns::Route53(route53)) = &spec.dns { self.domain(&namespace, &route53.zone) } else { None };
+        // A hosted cluster's nodes are not ours, and no other region has our instances.
+        let is_elsewhere = spec.access.region.is_some() && spec.access.region != self.known_region();
+        let nodes = if spec.access.hosted_control_plane || is_elsewhere { Nodes::default() } else { self.nodes.get() };
+        Ok(Wanted { spec, service, domain, tags, migrate_dns, nodes })
+    }
+
+    pub(crate) fn removal(&self, object: &VpcEndpoint, spec: Option<ValidSpec>) -> Removal {
+        let mut removal =
+            Removal { retain: object.spec.deletion_policy == Some(DeletionPolicy::Retain), ..Removal::default() };
+        if let Some(Ok(Dns::Route53(route53))) = spec.map(|spec| spec.dns) {
+            removal.keep_records = route53.policy == RecordPolicy::UpsertOnly;
+            removal.domain = self.domain(&object.namespace().unwrap_or_default(), &route53.zone).and_then(Result::ok);
+            removal.zone_id = if let ZoneSelector::Id(id) = route53.zone { Some(id) } else { None };
+        }
+        removal
+    }
+
+    fn domain(&self, namespace: &str, selector: &ZoneSelector) -> Option<Result<DnsName, Problem>> {
+        Some(match selector {
+            ZoneSelector::Id(_) => return None,
+            ZoneSelector::Name(name) => Ok(name.clone()),
+            ZoneSelector::Discover => {
+                self.references.base_domain("cluster", &format!("{ZONE_FIELD}.autoDiscoverPrivateHostedZone"))
+            }
+            ZoneSelector::DnsRef(name) => {
+                self.references.base_domain(name, &format!("{ZONE_FIELD}.domainNameRef.valueFrom.dnsRef"))
+            }
+            ZoneSelector::HostedControlPlane => self.references.hosted_domain(namespace),
+        })
+    }
+}
+
+pub(crate) fn cluster_unknown(what: &str, key: &str) -> Problem {
+    Problem::stalled(reason::CLUSTER_UNKNOWN, format!("No OpenShift Infrastructure gives the cluster's {what}"))
+        .with_fix(format!("set {key} in avo-config"))
+}

@@ -1,0 +1,81 @@
+//! The driver of every kind: the work queue, finalizer, checkpoint, applying actions, backoff, status and Events.
+
+mod events;
+mod queue;
+mod store;
+mod worker;
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use self::queue::WorkQueue;
+use self::worker::ObjectWorker;
+use super::Dependencies;
+use super::reconciler::Reconciler;
+use super::shared::Shared;
+use crate::clock;
+use crate::cluster::Affected;
+use crate::model::Key;
+use crate::operator::{Context, Controller};
+
+/// What every object's task shares.
+struct Driver<R> {
+    ctx: Arc<Context>,
+    reconciler: R,
+    /// Until then, an earlier process may have been writing.
+    started: Timestamp,
+}
+
+pub(super) const fn controller<R: Reconciler>() -> Controller {
+    Controller {
+        name: R::NAME,
+        kinds: R::CRDS,
+        enabled: R::is_enabled,
+        run: |ctx| Box::pin(run::<R>(ctx)),
+        clear_metrics: R::clear_metrics,
+    }
+}
+
+pub(super) async fn run<R: Reconciler>(ctx: Arc<Context>) {
+    drive::<R>(&ctx, &*Shared::of(&ctx).await).await;
+}
+
+#[cfg(test)]
+pub(crate) async fn run_with<R: Reconciler>(ctx: Arc<Context>, simulator: impl crate::aws::Simulator + 'static) {
+    let connect = async |surroundings, metrics| crate::aws::Aws::simulated(surroundings, metrics, simulator);
+    drive::<R>(&ctx, &Shared::new(&ctx, connect).await).await;
+}
+
+async fn drive<R: Reconciler>(ctx: &Arc<Context>, shared: &Shared) {
+    let reconciler = R::new(Dependencies { namespace: ctx.served_namespace(), ..shared.dependencies.clone() });
+    let driver = Rc::new(Driver { ctx: ctx.clone(), reconciler, started: clock::now() });
+    let queue = WorkQueue::default();
+    let wake = |key: &Key| queue.wake(key, |waker| ObjectWorker::new(driver.clone(), key.clone(), waker));
+    let has_started = Cell::new(false);
+    let notify = |affected| match affected {
+        _ if !has_started.get() && !driver.reconciler.is_loaded() => {}
+        Affected::Object(key) if has_started.get() => wake(&key),
+        Affected::Namespace(namespace) if has_started.get() => queue.wake_existing(Some(&namespace)),
+        _ => {
+            has_started.set(true);
+            queue.wake_existing(None);
+            driver.reconciler.objects().all().iter().for_each(|(key, _)| wake(key));
+        }
+    };
+    let follow_environment = async {
+        let (mut config, mut infrastructure) = (ctx.config.clone(), shared.infrastructure_changes.clone());
+        loop {
+            tokio::select! {
+                biased;
+                _ = config.changed() => {}
+                Ok(()) = infrastructure.changed() => {}
+            }
+            notify(Affected::Everything);
+        }
+    };
+    let heartbeat = queue.keep_beating(ctx.health.heartbeat(R::NAME));
+    tokio::join!(driver.reconciler.watch(&notify), follow_environment, driver.reconciler.background(), heartbeat);
+}

@@ -1,0 +1,299 @@
+//! One object's passes: resolve, then plan and apply until only waiting is left, then report.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use jiff::Timestamp;
+use kube::{Resource, ResourceExt};
+use tokio::sync::{Notify, OwnedSemaphorePermit};
+use tokio::time::Instant;
+
+use super::Driver;
+use super::queue::{Next, Worker};
+use super::store::StoreError;
+use crate::api::managed::Managed;
+use crate::aws::{Account, Lane, Reader};
+use crate::backoff::Backoff;
+use crate::clock;
+use crate::controller::reconciler::{Applied, Observation, PlanInput, PlanOf, Reconciler, StatusOf, look};
+use crate::model::{Class, Failure, Key};
+use crate::operator::metrics::CleanupFailure;
+use crate::plan::{Kind, ObjectMemory, Operation, Problem, READ_LAG};
+
+/// After this long a pass reports what it has, rather than wait for more reads or start more writes.
+const PASS_TIMEOUT: Duration = Duration::from_secs(8);
+/// For failures outside the plan, which has its own.
+const BACKOFF: Backoff = Backoff::doubling(Duration::from_millis(500), Duration::from_secs(30));
+
+pub(super) struct ObjectWorker<R: Reconciler> {
+    driver: Rc<Driver<R>>,
+    key: Key,
+    waker: Arc<Notify>,
+    reader: Reader,
+    memory: ObjectMemory<R::Action>,
+    seen: Option<Version>,
+    failures: u32,
+}
+
+/// What makes a plan out of date when it changes.
+#[derive(PartialEq)]
+struct Version {
+    uid: Option<String>,
+    generation: i64,
+    annotations: Vec<String>,
+    is_deleted: bool,
+}
+
+impl Version {
+    fn of(object: &impl Managed) -> Self {
+        let annotations = object.annotations().values().cloned().collect();
+        Self { uid: object.uid(), generation: object.generation(), annotations, is_deleted: object.is_deleted() }
+    }
+}
+
+/// The kind of what blocks the object, and when to look again.
+type Reconciled = Result<(Option<Kind>, Option<Timestamp>), StoreError>;
+
+impl<R: Reconciler> Worker for ObjectWorker<R> {
+    async fn pass(&mut self) -> Next {
+        if !R::DEBOUNCE.is_zero() {
+            tokio::time::sleep(R::DEBOUNCE).await;
+        }
+        let Driver { ctx, reconciler, .. } = &*self.driver.clone();
+        let Some(mut object) = reconciler.objects().get(&self.key).filter(|object| object.needs_reconciling()) else {
+            reconciler.observe(Observation::Gone(&self.key));
+            return Next::End;
+        };
+        let started = Instant::now();
+        let result = self.reconcile(&mut object).await;
+        reconciler.observe(Observation::Reconciled(&object));
+        if self.seen != Some(Version::of(&*object)) {
+            // The reply to our write brought an edit, whose own event will look like an echo.
+            self.waker.notify_one();
+        }
+        let (outcome, wake_at) = match result {
+            Ok((None, wake_at)) => ("success", wake_at),
+            Ok((Some(Kind::Waiting), wake_at)) => ("waiting", wake_at),
+            Ok((Some(Kind::Retrying), wake_at)) => ("retry", wake_at),
+            Ok((Some(Kind::Stalled), wake_at)) => ("stalled", wake_at),
+            Err(error) => {
+                if !error.is_race() {
+                    tracing::warn!(namespace = self.key.0, name = self.key.1, %error, "cannot update a {}", <R::Object>::kind(&()));
+                }
+                ("retry", Some(self.back_off()))
+            }
+        };
+        ctx.metrics.reconciled(R::NAME, outcome, started.elapsed());
+        Next::Rest(wake_at)
+    }
+}
+
+impl<R: Reconciler> ObjectWorker<R> {
+    pub fn new(driver: Rc<Driver<R>>, key: Key, waker: Arc<Notify>) -> Self {
+        Self {
+            driver,
+            key,
+            reader: Reader::new(waker.clone()),
+            waker,
+            memory: ObjectMemory::default(),
+            seen: None,
+            failures: 0,
+        }
+    }
+
+    async fn reconcile(&mut self, object: &mut Arc<R::Object>) -> Reconciled {
+        let (driver, lane) = (self.driver.clone(), R::lane(object));
+        self.note_version(object, lane);
+        let resolved = match Box::pin(driver.reconciler.resolve(object, lane)).await {
+            Ok(resolved) => resolved,
+            Err(problem) => return Box::pin(self.report_unresolved(object, problem)).await,
+        };
+        let _permit = match R::account(&resolved).filter(|_| lane == Lane::Background) {
+            Some(account) => self.wait_for_turn(account).await,
+            None => None,
+        };
+        Box::pin(self.work_on(object, &resolved, lane)).await
+    }
+
+    fn note_version(&mut self, object: &R::Object, lane: Lane) {
+        let version = Version::of(object);
+        if self.seen.as_ref() == Some(&version) {
+            return;
+        }
+        let is_new = self.seen.as_ref().is_none_or(|seen| seen.uid != version.uid);
+        if is_new {
+            self.memory = ObjectMemory::default();
+            // An earlier process wrote nothing to AWS without first adding the finalizer.
+            self.memory.doubt_until =
+                self.driver.started.checked_add(READ_LAG).ok().filter(|_| object.has_own_finalizer());
+        }
+        if !is_new || lane != Lane::Drift {
+            self.memory.note_edit(clock::now());
+        }
+        if version.is_deleted
+            && object.has_own_finalizer()
+            && (is_new || self.seen.as_ref().is_some_and(|seen| !seen.is_deleted))
+        {
+            self.driver.normal(object, "CleanupStarted", "Cleaning up what was made for this object");
+        }
+        (self.seen, self.failures) = (Some(version), 0);
+    }
+
+    async fn report_unresolved(&mut self, object: &mut Arc<R::Object>, problem: Problem) -> Reconciled {
+        self.reader.rest();
+        if object.is_deleted() {
+            self.driver.cleanup_failed(object, CleanupFailure::AwsClientNotEstablished, &problem.message);
+        }
+        let stored = object.stored_status().cloned().unwrap_or_default();
+        let plan = self.driver.reconciler.unresolved(&self.key, &stored, object.generation(), problem);
+        self.driver.store_status(object, &plan.status).await?;
+        Ok((plan.blocker.map(|problem| problem.kind), Some(self.back_off())))
+    }
+
+    /// Waits behind the account's other background work, unless someone edits or deletes the object.
+    async fn wait_for_turn(&self, account: &Account) -> Option<OwnedSemaphorePermit> {
+        let mut turn = std::pin::pin!(clock::in_queue(account.background_turn()));
+        let mut was_woken = false;
+        let permit = loop {
+            tokio::select! {
+                biased;
+                permit = &mut turn => break permit,
+                () = self.waker.notified() => was_woken = true,
+            }
+            if !self.is_current() {
+                break None;
+            }
+        };
+        if was_woken {
+            self.waker.notify_one();
+        }
+        permit
+    }
+
+    fn is_current(&self) -> bool {
+        self.driver.reconciler.objects().get(&self.key).is_some_and(|latest| self.seen == Some(Version::of(&*latest)))
+    }
+
+    async fn work_on(&mut self, object: &mut Arc<R::Object>, resolved: &R::Resolved, lane: Lane) -> Reconciled {
+        let driver = self.driver.clone();
+        if let Some(status) = R::reset_status(resolved) {
+            driver.store_status(object, &status).await?;
+        }
+        let plan = self.plan_and_apply(object, resolved, lane).await?;
+        if plan.removed {
+            driver.set_finalizer(object, false).await?;
+            driver.normal(object, "CleanupComplete", "Cleanup is complete");
+            return Ok((None, Some(clock::now())));
+        }
+        if R::needs_finalizer(&plan.status) && !object.is_deleted() {
+            driver.set_finalizer(object, true).await?;
+        }
+        driver.store_status(object, &plan.status).await?;
+        self.failures = 0;
+        // Each pass has them again, and only Events leave out repeats.
+        for warning in &plan.warnings {
+            driver.ctx.events.warning(object.object_ref(&()), &warning.reason, &warning.message);
+        }
+        let wake_at = if plan.actions.is_empty() { plan.wake_at } else { Some(clock::now()) };
+        Ok((plan.blocker.map(|problem| problem.kind), wake_at))
+    }
+
+    /// Returns the last plan: one with nothing to do now, unless time ran out or the object changed.
+    async fn plan_and_apply(
+        &mut self,
+        object: &mut Arc<R::Object>,
+        resolved: &R::Resolved,
+        lane: Lane,
+    ) -> Result<PlanOf<R>, StoreError> {
+        let (driver, deadline, blank) = (self.driver.clone(), Instant::now() + PASS_TIMEOUT, StatusOf::<R>::default());
+        let (mut carried, mut applied, mut has_waited) = (None, Vec::new(), false);
+        let plan = loop {
+            let plan = look(&mut self.reader, R::account(resolved), lane, |cloud| {
+                let (stored, carried) = (object.stored_status().unwrap_or(&blank), carried.as_ref());
+                let input = PlanInput {
+                    key: &self.key,
+                    object: &**object,
+                    resolved,
+                    stored,
+                    carried,
+                    cloud,
+                    now: clock::now(),
+                };
+                driver.reconciler.plan(input, &mut self.memory)
+            });
+            if !self.is_current() || Instant::now() >= deadline {
+                break plan;
+            } else if !plan.actions.is_empty() {
+                // What cleanup would need if the process died right after the first write.
+                driver.set_finalizer(object, true).await?;
+                if let Some(checkpoint) = R::checkpoint(&plan, object.stored_status().unwrap_or(&blank)) {
+                    driver.store_status(object, &checkpoint).await?;
+                }
+                Box::pin(self.apply(object, resolved, lane, &plan.actions, &mut applied)).await;
+            } else if plan.loading && (lane != Lane::Drift || !applied.is_empty()) {
+                has_waited |= tokio::time::timeout_at(deadline, self.waker.notified()).await.is_ok();
+            } else {
+                break plan;
+            }
+            carried = Some(plan.status);
+        };
+        if has_waited {
+            // What woke it may have been a change that only a new pass takes in.
+            self.waker.notify_one();
+        }
+        Ok(plan)
+    }
+
+    /// `applied` has the actions that succeeded earlier in this pass.
+    async fn apply(
+        &mut self,
+        object: &R::Object,
+        resolved: &R::Resolved,
+        lane: Lane,
+        actions: &[R::Action],
+        applied: &mut Vec<R::Action>,
+    ) {
+        let (driver, earlier) = (&*self.driver, applied.clone());
+        let attempt = async |action| {
+            let result = if earlier.contains(action) {
+                // A replayed token can "create" something that is long gone.
+                let class = if Operation::creates(action) { Class::TokenUsed } else { Class::Stale };
+                Err(Failure::new(class, "a write", format!("the request to {action} succeeded and had no effect")))
+            } else if driver.ctx.leadership.is_held() {
+                driver.reconciler.apply(object, resolved, action, lane).await
+            } else {
+                Err(Failure::new(Class::Queued, "a write", "this replica does not lead"))
+            };
+            (action, result)
+        };
+        let mut results = futures::stream::iter(actions).map(attempt).buffer_unordered(R::WRITES_AT_ONCE);
+        while let Some((action, result)) = results.next().await {
+            let failure = match result {
+                Ok(Applied { made, confirmation }) => {
+                    let (reason, message) = action.event(made.as_deref());
+                    driver.normal(object, reason, &message);
+                    self.memory.note_write(action, confirmation, clock::now());
+                    applied.push(action.clone());
+                    continue;
+                }
+                Err(failure) => failure,
+            };
+            driver.announce_failure(object, action, &failure);
+            if let Some(account) = R::account(resolved) {
+                R::reads_to_repeat(action, failure.class).into_iter().for_each(|query| account.distrust(query));
+            }
+            self.memory.note_failure(action, failure, clock::now(), fastrand::f64());
+            if R::WRITES_AT_ONCE == 1 {
+                // What follows was planned on its success.
+                return;
+            }
+        }
+    }
+
+    fn back_off(&mut self) -> Timestamp {
+        self.failures = self.failures.saturating_add(1);
+        clock::plus(clock::now(), BACKOFF.jittered(self.failures, fastrand::f64()))
+    }
+}

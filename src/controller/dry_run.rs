@@ -1,0 +1,148 @@
+//! Resolving and planning the objects of any kind once, writing nothing, for the commands.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::Resource;
+use kube::api::ApiResource;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+
+use super::Dependencies;
+use super::reconciler::{PlanInput, Reconciler, StatusOf, look};
+use crate::api::managed::Managed;
+use crate::aws::{Account, Lane, Reader};
+use crate::clock;
+use crate::config::Config;
+use crate::model::Key;
+use crate::plan::{ObjectMemory, Problem};
+use crate::watch::cache::key_of;
+
+const LOAD_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// What the commands show of a kind.
+pub(crate) trait Describe: Reconciler {
+    fn change(action: &Self::Action) -> PlannedChange;
+
+    /// Each with the word for what it is about.
+    fn facts(object: &Self::Object, status: &StatusOf<Self>) -> Vec<(&'static str, String)>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verb {
+    Create,
+    Update,
+    Delete,
+    Wait,
+}
+
+pub(crate) struct PlannedChange {
+    pub verb: Verb,
+    pub resource: &'static str,
+    pub id: String,
+    pub summary: String,
+    /// The IAM action, for a change in AWS.
+    pub call: Option<&'static str>,
+}
+
+/// One object's plan, whatever its kind.
+pub(crate) struct DryRun {
+    pub kind: String,
+    pub key: Key,
+    pub is_deleted: bool,
+    pub account: Option<Account>,
+    pub changes: Vec<PlannedChange>,
+    pub facts: Vec<(&'static str, String)>,
+    pub blocker: Option<Problem>,
+    pub conditions: Vec<Condition>,
+    pub stored_conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub dependencies: &'a Dependencies,
+    /// Manifests of any kind, each with a namespace, that are to count as applied.
+    pub proposed: &'a [Value],
+    pub selects: &'a dyn Fn(&Key) -> bool,
+}
+
+pub(crate) struct OtherKind {
+    pub resource: fn() -> ApiResource,
+    pub is_enabled: fn(&Config) -> bool,
+    pub dry_run: for<'a> fn(Request<'a>) -> LocalBoxFuture<'a, anyhow::Result<Vec<DryRun>>>,
+}
+
+impl OtherKind {
+    pub(super) const fn of<R: Describe>() -> Self {
+        Self {
+            resource: || ApiResource::erase::<R::Object>(&()),
+            is_enabled: R::is_enabled,
+            dry_run: |request| Box::pin(dry_run::<R>(request)),
+        }
+    }
+}
+
+/// Makes a reconciler, and lists once everything that it watches.
+pub(crate) async fn load<R: Reconciler>(dependencies: &Dependencies) -> anyhow::Result<R> {
+    let (reconciler, changed) = (R::new(dependencies.clone()), Notify::new());
+    let (infrastructure, notify) = (&dependencies.environment.infrastructure, |_| changed.notify_one());
+    let loaded = async {
+        while !reconciler.is_loaded() {
+            changed.notified().await;
+        }
+    };
+    tokio::select! {
+        () = reconciler.watch(&notify) => {}
+        () = infrastructure.follow(None, || changed.notify_one()), if !infrastructure.is_loaded() => {}
+        loaded = tokio::time::timeout(LOAD_TIMEOUT, loaded) => anyhow::ensure!(loaded.is_ok(), "the API server did not list everything in time"),
+    }
+    Ok(reconciler)
+}
+
+async fn dry_run<R: Describe>(Request { dependencies, proposed, selects }: Request<'_>) -> anyhow::Result<Vec<DryRun>> {
+    let reconciler = load::<R>(dependencies).await?;
+    let mut objects: BTreeMap<Key, Arc<R::Object>> = reconciler.objects().all().into_iter().collect();
+    for manifest in proposed.iter().filter(|manifest| manifest["kind"] == *<R::Object>::kind(&())) {
+        let key = key_of(&serde_json::from_value::<R::Object>(manifest.clone())?);
+        let mut object = objects.get(&key).map_or_else(|| manifest.clone(), |stored| json!(stored));
+        object["spec"] = manifest["spec"].clone();
+        objects.insert(key, serde_json::from_value(object)?);
+    }
+    let selected = objects.iter().filter(|(key, object)| selects(key) && object.needs_reconciling());
+    Ok(futures::future::join_all(selected.map(|(key, object)| plan_once(&reconciler, key, object))).await)
+}
+
+async fn plan_once<R: Describe>(reconciler: &R, key: &Key, object: &R::Object) -> DryRun {
+    let (stored, waker) = (&object.stored_status().cloned().unwrap_or_default(), Arc::new(Notify::new()));
+    let (mut reader, resolved) = (Reader::new(waker.clone()), reconciler.resolve(object, Lane::Urgent).await);
+    let account = resolved.as_ref().ok().and_then(R::account);
+    let plan = loop {
+        let plan = match &resolved {
+            Err(problem) => reconciler.unresolved(key, stored, object.generation(), problem.clone()),
+            Ok(resolved) => look(&mut reader, account, Lane::Urgent, |cloud| {
+                let input = PlanInput { key, object, resolved, stored, carried: None, cloud, now: clock::now() };
+                reconciler.plan(input, &mut ObjectMemory::default())
+            }),
+        };
+        if !plan.loading {
+            break plan;
+        }
+        waker.notified().await;
+    };
+    DryRun {
+        kind: <R::Object>::kind(&()).into_owned(),
+        key: key.clone(),
+        is_deleted: object.is_deleted(),
+        account: account.cloned(),
+        changes: plan.actions.iter().map(R::change).collect(),
+        facts: R::facts(object, &plan.status),
+        conditions: <R::Object>::conditions(&plan.status).to_vec(),
+        stored_conditions: <R::Object>::conditions(stored).to_vec(),
+        blocker: plan.blocker,
+    }
+}

@@ -1,0 +1,248 @@
+//! Resolving a VpcEndpoint: what it wants, and the account and region that it wants it in.
+
+use std::time::Duration;
+
+use kube::ResourceExt;
+
+use super::EndpointReconciler;
+use crate::api::endpoint::SecretReference;
+use crate::api::endpoint_status::Author;
+use crate::api::ledger::UsedCredentials;
+use crate::api::valid::Access;
+use crate::api::values::identifiers;
+use crate::api::{VpcEndpoint, VpcEndpointStatus};
+use crate::aws::{Account, Reader};
+use crate::cluster::{Age, FRESH, cluster_unknown};
+use crate::model::{Answer, Class, Failure, Pace, Query};
+use crate::plan::{self, Action, Cause, Goal, Kind, Problem, Subject, reason};
+
+const WAY_OUT: &str = "If its namespace is being deleted, create the Secret in the operator's namespace, and point \
+                       spec.awsCredentialOverrideRef at that";
+
+pub struct Resolved {
+    pub subject: Subject,
+    pub goal: Goal,
+    pub account: Account,
+    /// The status came with a copy of the object from another cluster, and names that cluster's resources.
+    pub has_foreign_status: bool,
+}
+
+impl EndpointReconciler {
+    /// `is_settled` says that nobody is waiting on the object, so a Secret that was read a while ago will do.
+    pub async fn resolve(&self, object: &VpcEndpoint, is_settled: bool) -> Result<Resolved, Problem> {
+        let is_deleted = object.metadata.deletion_timestamp.is_some();
+        let (spec, access) = (object.spec.validate(), object.spec.access());
+        if let (Err(errors), false) = (&spec, is_deleted) {
+            return Err(Problem::invalid_spec(errors));
+        }
+        self.environment.infrastructure.check_listed()?;
+        let namespace = object.namespace().unwrap_or_default();
+        let cluster_id = self.cluster_id(&namespace, access.as_ref().is_ok_and(|access| access.hosted_control_plane));
+        let copied = object.status.as_ref().filter(|status| {
+            !status.managed.object_uid.is_empty() && Some(&status.managed.object_uid) != object.metadata.uid.as_ref()
+        });
+        let has_foreign_status = match (copied, &cluster_id) {
+            (Some(_), Err(problem)) if problem.unverified => return Err(problem.clone()),
+            (Some(status), Ok(id)) => *id != status.infra_id,
+            _ => false,
+        };
+        let blank = VpcEndpointStatus::default();
+        let status = object.status.as_ref().filter(|_| !has_foreign_status).unwrap_or(&blank);
+
+        let region = self.region(access.as_ref().ok(), status).await;
+        let mut subject = Subject {
+            name: object.name_any(),
+            uid: object.uid().unwrap_or_default(),
+            generation: object.metadata.generation.unwrap_or_default(),
+            cluster_id: pinned("cluster id", cluster_id, &status.infra_id, status, is_deleted)?,
+            region: pinned("region (spec.region)", region, &status.region, status, is_deleted)?,
+            namespace,
+            account_id: String::new(),
+            credentials: UsedCredentials::default(),
+            cluster_uid: self.services.cluster_uid(),
+        };
+        let goal = match spec {
+            Ok(spec) if !is_deleted => Goal::Converge(Box::new(self.wanted(object, spec, status)?)),
+            spec => Goal::Remove(self.removal(object, spec.ok())),
+        };
+        let max_age = if is_settled { self.environment.config().sync_period / 2 } else { FRESH };
+        let access = access.map_err(|errors| Problem::invalid_spec(&errors));
+        let account = self.account(&mut subject, object, access, status, max_age).await?;
+        subject.account_id = account.id().to_owned();
+        Ok(Resolved { subject, goal, account, has_foreign_status })
+    }
+
+    /// `max_age` bounds how long ago a Secret was read.
+    pub async fn connect(
+        &self,
+        namespace: &str,
+        credentials: &UsedCredentials,
+        region: &str,
+        max_age: Duration,
+    ) -> Result<Account, Problem> {
+        self.connect_as(namespace, credentials, region, Age::AtMost(max_age)).await
+    }
+
+    async fn connect_as(
+        &self,
+        namespace: &str,
+        credentials: &UsedCredentials,
+        region: &str,
+        age: Age,
+    ) -> Result<Account, Problem> {
+        let identity = self.identity(namespace, credentials, age).await?;
+        self.aws.connect(&identity, region).await.map_err(|failure| Problem::from(&failure))
+    }
+
+    /// Whom an association is made or undone as. `None` for other actions.
+    pub async fn vpc_owner(&self, namespace: &str, action: &Action) -> Result<Option<Account>, Failure> {
+        let (Action::Associate(link) | Action::Disassociate(link)) = action else { return Ok(None) };
+        let is_undoing = matches!(action, Action::Disassociate(_));
+        match self
+            .vpc_owner_identity(namespace, link, if is_undoing { Age::LastGood(FRESH) } else { Age::AtMost(FRESH) })
+            .await
+        {
+            Ok(identity) => self.aws.connect(&identity, &link.region).await.map(Some),
+            // The zone's owner may undo an association too.
+            Err(_) if is_undoing => Ok(None),
+            Err(problem) => Err(Failure::new(Class::Invalid, "reading credentials", problem.message)),
+        }
+    }
+
+    pub async fn own_region(&self) -> Option<String> {
+        match self.known_region() {
+            Some(region) => Some(region),
+            None => self.aws.default_region().await,
+        }
+    }
+
+    async fn region(&self, access: Option<&Access>, status: &VpcEndpointStatus) -> Result<String, Problem> {
+        // The Go operator did not store the region, and Infrastructure may be gone before the object is.
+        let stored = Some(status.region.clone())
+            .filter(|region| !region.is_empty())
+            .or_else(|| identifiers::region_of_service(&status.vpc_endpoint_service_name))
+            .filter(|_| status.names_resources());
+        match access.and_then(|access| access.region.clone()).or_else(|| self.known_region()).or(stored) {
+            Some(region) => Ok(region),
+            None => self.aws.default_region().await.ok_or_else(|| cluster_unknown("region", "region")),
+        }
+    }
+
+    /// The account of the spec's credentials. Cleanup falls back on those that made the resources.
+    async fn account(
+        &self,
+        subject: &mut Subject,
+        object: &VpcEndpoint,
+        access: Result<Access, Problem>,
+        status: &VpcEndpointStatus,
+        max_age: Duration,
+    ) -> Result<Account, Problem> {
+        let (ledger, is_deleted) = (&status.managed, object.metadata.deletion_timestamp.is_some());
+        let has_ledger = status.author() == Author::ThisOperator;
+        let is_right =
+            |account: &Account| !has_ledger || !status.names_resources() || account.id() == ledger.account_id;
+        let by_spec = async {
+            subject.credentials = credentials(&access?);
+            subject.credentials.role_ignored = self.was_made_without_role(subject, object, status).await?;
+            let account = self
+                .connect(&subject.namespace, &subject.credentials, &subject.region, max_age)
+                .await
+                .map_err(Problem::unverified)?;
+            if is_right(&account) {
+                return Ok(account);
+            }
+            Err(refused(
+                "account (spec.awsCredentialOverrideRef, spec.assumeRoleArn)",
+                &ledger.account_id,
+                account.id(),
+            )
+            .caused_by(Cause::OtherAccount))
+        };
+        match by_spec.await {
+            Err(problem) if is_deleted && (has_ledger || problem.reason == reason::CREDENTIALS_UNAVAILABLE) => {
+                if has_ledger {
+                    subject.credentials = ledger.credentials.as_deref().cloned().unwrap_or_default();
+                }
+                let account = self
+                    .connect_as(&subject.namespace, &subject.credentials, &subject.region, Age::LastGood(max_age))
+                    .await;
+                account.ok().filter(is_right).ok_or_else(|| {
+                    match problem.reason == reason::CREDENTIALS_UNAVAILABLE && problem.kind == Kind::Stalled {
+                        true => {
+                            let fix = problem.fix.map(|fix| format!("{fix}. {WAY_OUT}").into());
+                            Problem { message: format!("{}. {WAY_OUT}", problem.message), fix, ..problem }
+                        }
+                        false => problem,
+                    }
+                })
+            }
+            result => result,
+        }
+    }
+
+    /// The Go operator ignored `assumeRoleArn`, so what it made is in the account of the other credentials.
+    async fn was_made_without_role(
+        &self,
+        subject: &Subject,
+        object: &VpcEndpoint,
+        status: &VpcEndpointStatus,
+    ) -> Result<bool, Problem> {
+        if subject.credentials.role_arn.is_empty() || status.author() == Author::ThisOperator {
+            let was_ignored = status.managed.credentials.as_ref().is_some_and(|used| used.role_ignored);
+            return Ok(was_ignored && !subject.credentials.role_arn.is_empty());
+        }
+        if plan::left_by_go_operator(status) {
+            return Ok(true);
+        }
+        if !object.has_finalizer() {
+            return Ok(false);
+        }
+        // Status may have been lost, so only that account can tell.
+        let without = UsedCredentials { role_ignored: true, ..subject.credentials.clone() };
+        let account = self.connect(&subject.namespace, &without, &subject.region, FRESH).await?;
+        let recently = crate::clock::now().checked_sub(plan::READ_LAG).ok();
+        match Reader::fetch(&account, Query::Endpoints, Pace::Routine.since(recently)).await {
+            Ok(snapshot) => {
+                Ok(matches!(snapshot.answer, Answer::Endpoints(endpoints) if subject.has_endpoint_in(&endpoints)))
+            }
+            // An identity that may only assume roles has made nothing.
+            Err(failure) if failure.class == Class::Denied => Ok(false),
+            Err(failure) => Err(Problem::from(&failure)),
+        }
+    }
+}
+
+fn credentials(access: &Access) -> UsedCredentials {
+    let secret = access
+        .credentials
+        .clone()
+        .map(|secret| SecretReference { name: secret.name, namespace: secret.namespace.unwrap_or_default() });
+    UsedCredentials {
+        secret: secret.unwrap_or_default(),
+        role_arn: access.assume_role_arn.clone().unwrap_or_default(),
+        role_ignored: false,
+    }
+}
+
+/// Once resources exist, what status recorded stands in for a value that is gone, and wins over one that changed.
+fn pinned(
+    what: &str,
+    current: Result<String, Problem>,
+    recorded: &str,
+    status: &VpcEndpointStatus,
+    is_deleted: bool,
+) -> Result<String, Problem> {
+    match current {
+        _ if recorded.is_empty() => current,
+        Ok(current) if current != recorded && !status.names_resources() => Ok(current),
+        Ok(current) if current != recorded && !is_deleted => Err(refused(what, recorded, &current)),
+        Err(problem) if !is_deleted && !status.names_resources() => Err(problem),
+        _ => Ok(recorded.to_owned()),
+    }
+}
+
+fn refused(what: &str, from: &str, to: &str) -> Problem {
+    let message = format!("The {what} changed from {from} to {to}, and the endpoint cannot move");
+    Problem::stalled(reason::CHANGE_REFUSED, message)
+        .with_fix("undo the edit, or delete this object and create it again")
+}

@@ -1,0 +1,75 @@
+//! What the controllers of all kinds share: one view of Infrastructure, and one set of AWS identities and limits.
+
+use std::sync::Arc;
+
+use kube::Client;
+use tokio::sync::watch;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::aws::{Aws, Surroundings};
+use crate::cluster::{Environment, Infrastructure};
+use crate::config::Config;
+use crate::model::ApiUrls;
+use crate::operator::{Context, Metrics};
+
+/// What a kind's reconciler is made from, in the operator and in a command alike.
+#[derive(Clone)]
+pub(crate) struct Dependencies {
+    pub kube: Client,
+    pub operator_namespace: String,
+    /// The one namespace to serve, if not all.
+    pub namespace: Option<String>,
+    pub metrics: Metrics,
+    pub environment: Arc<Environment>,
+    pub aws: Aws,
+}
+
+/// It lasts while any controller runs, so a replica that does not lead calls no AWS.
+pub(super) struct Shared {
+    pub dependencies: Dependencies,
+    pub infrastructure_changes: watch::Receiver<()>,
+    _stop_watching: DropGuard,
+}
+
+impl Shared {
+    pub async fn of(ctx: &Arc<Context>) -> Arc<Self> {
+        ctx.shared(Self::new(ctx, Aws::new)).await
+    }
+
+    pub async fn new(ctx: &Arc<Context>, connect: impl AsyncFnOnce(Arc<dyn Surroundings>, Metrics) -> Aws) -> Self {
+        let (config, leader) = (ctx.config.clone(), ctx.clone());
+        let environment = Arc::new(Environment {
+            infrastructure: Infrastructure::new(&ctx.kube).reporting_to(&ctx.metrics),
+            config: Box::new(move || config.current().unwrap_or_default()),
+            may_write: Box::new(move || leader.leadership.is_held()),
+        });
+        let dependencies = Dependencies {
+            kube: ctx.kube.clone(),
+            operator_namespace: ctx.namespace.clone(),
+            namespace: None,
+            metrics: ctx.metrics.clone(),
+            aws: connect(environment.clone(), ctx.metrics.clone()).await,
+            environment: environment.clone(),
+        };
+        let ((changed, infrastructure_changes), stop, ctx) =
+            (watch::channel(()), CancellationToken::new(), ctx.clone());
+        let follow =
+            async move { environment.infrastructure.follow(Some(&ctx.events), || changed.send_replace(())).await };
+        tokio::task::spawn_local(stop.clone().run_until_cancelled_owned(follow));
+        Self { dependencies, infrastructure_changes, _stop_watching: stop.drop_guard() }
+    }
+}
+
+impl Surroundings for Environment {
+    fn config(&self) -> Arc<Config> {
+        self.config()
+    }
+
+    fn api_urls(&self, region: &str) -> ApiUrls {
+        self.api_urls(region)
+    }
+
+    fn may_write(&self) -> bool {
+        (self.may_write)()
+    }
+}

@@ -1,0 +1,261 @@
+//! One write to AWS or the cluster for a VpcEndpoint, as data.
+
+mod memory;
+mod wording;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+pub(crate) use self::memory::{RetryKey, Timer};
+use crate::api::ledger::UsedAssociation;
+use crate::api::values::{DnsName, ZoneId};
+use crate::model::tags::TagMap;
+use crate::model::{
+    Change, Class, Direction, Effect, Endpoint, EndpointChange, EndpointOptions, Group, KubeService, Permission, Query,
+    Rule, Tags, Zone,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    CreateGroup {
+        name: String,
+        vpc_id: String,
+        tags: TagMap,
+    },
+    DeleteGroup(String),
+    Authorize {
+        group_id: String,
+        direction: Direction,
+        purpose: Purpose,
+        permissions: Vec<Permission>,
+        tags: TagMap,
+    },
+    Revoke {
+        group_id: String,
+        direction: Direction,
+        rules: Vec<Arc<Rule>>,
+    },
+    CreateEndpoint(Box<NewEndpoint>),
+    ModifyEndpoint(String, Box<EndpointChange>),
+    DeleteEndpoint(String),
+    /// The resources are all of one type.
+    Tag {
+        ids: Vec<String>,
+        tags: TagMap,
+    },
+    Untag {
+        ids: Vec<String>,
+        keys: Vec<String>,
+    },
+    CreateZone {
+        name: DnsName,
+        vpc_id: String,
+        reference: String,
+    },
+    DeleteZone(Arc<Zone>),
+    TagZone {
+        id: ZoneId,
+        set: TagMap,
+        removed: Vec<String>,
+    },
+    /// Atomic: a deletion and a creation of one record are a compare-and-swap.
+    ChangeRecords {
+        zone_id: ZoneId,
+        purpose: Purpose,
+        changes: Vec<Change>,
+    },
+    /// Authorizes as the zone's owner, then associates as the VPC's.
+    Associate(Box<UsedAssociation>),
+    DropAuthorization(Box<UsedAssociation>),
+    Disassociate(Box<UsedAssociation>),
+    CreateService(KubeService),
+    UpdateService {
+        from: Arc<KubeService>,
+        to: KubeService,
+    },
+    DeleteService(Arc<KubeService>),
+}
+
+/// Keeps writes apart that must not fail together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    Own,
+    Peers,
+    Release,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewEndpoint {
+    pub vpc_id: String,
+    pub service: String,
+    pub service_region: Option<String>,
+    pub subnet_ids: Vec<String>,
+    pub group_ids: Vec<String>,
+    pub options: EndpointOptions,
+    pub tags: TagMap,
+    pub token: String,
+}
+
+/// What AWS's reply adds to the request.
+#[derive(Clone, Debug, Default)]
+pub enum Receipt {
+    #[default]
+    Nothing,
+    Id(String),
+    Endpoint(Box<Endpoint>),
+    Rules(Vec<Rule>),
+}
+
+impl Receipt {
+    pub fn id(&self) -> Option<&str> {
+        match self {
+            Self::Id(id) => id.rsplit('/').next(),
+            Self::Endpoint(endpoint) => Some(&endpoint.id),
+            Self::Nothing | Self::Rules(_) => None,
+        }
+    }
+}
+
+impl Action {
+    pub(super) fn disable_private_dns(holder: &Endpoint) -> Self {
+        let options = EndpointOptions { private_dns: Some(false), ..EndpointOptions::default() };
+        Self::ModifyEndpoint(holder.id.clone(), Box::new(EndpointChange { options, ..EndpointChange::default() }))
+    }
+
+    /// The tags that it writes.
+    pub(super) fn tags(&self) -> Option<&TagMap> {
+        match self {
+            Self::CreateGroup { tags, .. }
+            | Self::Authorize { tags, .. }
+            | Self::Tag { tags, .. }
+            | Self::TagZone { set: tags, .. } => Some(tags),
+            Self::CreateEndpoint(new) => Some(&new.tags),
+            _ => None,
+        }
+    }
+
+    pub fn is_in_aws(&self) -> bool {
+        !matches!(self, Self::CreateService(_) | Self::UpdateService { .. } | Self::DeleteService(_))
+    }
+
+    pub fn creates(&self) -> bool {
+        matches!(self, Self::CreateGroup { .. } | Self::CreateEndpoint(_) | Self::CreateZone { .. })
+    }
+
+    /// Whether cleanup after a crash depends on the plan's ledger having been stored first.
+    pub fn needs_ledger(&self) -> bool {
+        self.creates()
+            || matches!(
+                self,
+                Self::ChangeRecords { .. } | Self::Associate(_) | Self::ModifyEndpoint(..) | Self::Tag { .. }
+            )
+    }
+
+    /// The reads to repeat before planning again, after it failed in this way.
+    pub fn put_in_doubt_by(&self, class: Class) -> Vec<Query> {
+        let mut premises = self.premises();
+        premises.truncate(match class {
+            Class::Stale | Class::Gone => premises.len(),
+            Class::Unavailable | Class::TokenUsed | Class::InUse | Class::PrivateDns(_) => 1,
+            _ => 0,
+        });
+        premises
+    }
+
+    /// The reads that it was planned on. The one that would show it comes first.
+    fn premises(&self) -> Vec<Query> {
+        match self {
+            Self::CreateGroup { .. } | Self::DeleteGroup(_) => vec![Query::Groups],
+            Self::Authorize { .. } | Self::Revoke { .. } => vec![Query::Rules, Query::Groups],
+            Self::CreateEndpoint(new) => {
+                let service = Query::Service { name: new.service.clone(), region: new.service_region.clone() };
+                vec![Query::Endpoints, Query::Groups, Query::Subnets, service]
+            }
+            Self::ModifyEndpoint(..) => vec![Query::Endpoints, Query::Groups, Query::Subnets],
+            Self::DeleteEndpoint(_) => vec![Query::Endpoints],
+            Self::Tag { ids, .. } | Self::Untag { ids, .. } => {
+                ids.iter().take(1).map(|id| Query::listing_of(id)).collect()
+            }
+            Self::CreateZone { vpc_id, .. } => vec![Query::VpcZones(vpc_id.clone())],
+            Self::DeleteZone(zone) => vec![Query::Records(zone.id.clone()), Query::Zone(zone.id.clone())],
+            Self::TagZone { id, .. } => vec![Query::ZoneTags(id.clone()), Query::Zone(id.clone())],
+            Self::ChangeRecords { zone_id, .. } => vec![Query::Records(zone_id.clone())],
+            Self::Associate(link) | Self::Disassociate(link) => vec![Query::Zone(ZoneId::from_aws(&link.zone_id))],
+            _ => Vec::new(),
+        }
+    }
+
+    /// What it did in AWS, given the reply.
+    pub fn effect(&self, receipt: Receipt, now: Timestamp) -> Option<Effect> {
+        Some(match (self.clone(), receipt) {
+            (Self::CreateGroup { name, vpc_id, tags }, Receipt::Id(id)) => {
+                Effect::GroupCreated(Group { id, name, vpc_id, has_our_description: true, tags: Tags::from(&tags) })
+            }
+            (Self::DeleteGroup(id), _) => Effect::GroupDeleted(id),
+            (Self::Authorize { group_id, permissions, tags, .. }, receipt) => {
+                Effect::RulesAdded(added_rules(&group_id, permissions, &tags, receipt))
+            }
+            (Self::Revoke { rules, .. }, _) => Effect::RulesRevoked(rules.iter().map(|rule| rule.id.clone()).collect()),
+            (Self::CreateEndpoint(new), Receipt::Endpoint(endpoint)) => {
+                Effect::EndpointCreated(new.complete(*endpoint, now))
+            }
+            (Self::ModifyEndpoint(id, change), _) => Effect::EndpointModified(id, change),
+            (Self::DeleteEndpoint(id), _) => Effect::EndpointDeleted(id),
+            (Self::Tag { ids, tags }, _) => Effect::Tagged { ids, set: tags, removed: Vec::new() },
+            (Self::Untag { ids, keys }, _) => Effect::Tagged { ids, set: TagMap::new(), removed: keys },
+            (Self::CreateZone { name, vpc_id, reference }, Receipt::Id(id)) => Effect::ZoneCreated(Arc::new(Zone {
+                id: ZoneId::from_aws(&id),
+                name,
+                is_private: true,
+                made_by_operator: true,
+                caller_reference: reference,
+                vpc_ids: vec![vpc_id],
+            })),
+            (Self::DeleteZone(zone), _) => Effect::ZoneDeleted(zone),
+            (Self::TagZone { id, set, removed }, _) => Effect::ZoneTagged { id, set, removed },
+            (Self::ChangeRecords { zone_id, changes, .. }, _) => Effect::RecordsChanged(zone_id, changes),
+            (Self::Associate(link) | Self::Disassociate(link), _) => Effect::Associated {
+                id: ZoneId::from_aws(&link.zone_id),
+                vpc_id: link.vpc_id,
+                associated: matches!(self, Self::Associate(_)),
+            },
+            _ => return None,
+        })
+    }
+}
+
+/// A rule that the reply does not list gets a stand-in id until a listing shows it.
+fn added_rules(group_id: &str, permissions: Vec<Permission>, tags: &TagMap, receipt: Receipt) -> Vec<Rule> {
+    let returned = if let Receipt::Rules(rules) = receipt { rules } else { Vec::new() };
+    let rule = |permission: Permission| {
+        let listed = returned.iter().find(|rule| rule.permission == permission);
+        let id = listed
+            .map_or_else(|| format!("{} in {group_id}: {permission})", Rule::PLACEHOLDER), |rule| rule.id.clone());
+        Rule { id, group_id: group_id.to_owned(), permission, tags: Tags::from(tags) }
+    };
+    permissions.into_iter().map(rule).collect()
+}
+
+impl NewEndpoint {
+    /// The reply to a creation can leave out what the request said.
+    fn complete(self, mut endpoint: Endpoint, now: Timestamp) -> Box<Endpoint> {
+        let change = EndpointChange {
+            add_subnets: self.subnet_ids,
+            add_groups: self.group_ids,
+            options: self.options,
+            ..EndpointChange::default()
+        };
+        endpoint.apply(&change);
+        Box::new(Endpoint {
+            vpc_id: self.vpc_id,
+            service: self.service,
+            service_region: self.service_region,
+            is_interface: true,
+            created: if endpoint.created == Timestamp::UNIX_EPOCH { now } else { endpoint.created },
+            // A replayed token returns the endpoint of an earlier request, whose tags hold its DNS path.
+            tags: if endpoint.tags.by_operator() { endpoint.tags.clone() } else { Tags::from(&self.tags) },
+            ..endpoint
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! The VPC endpoint itself.
+
+mod attributes;
+mod creation;
+mod deletion;
+mod readiness;
+mod retirement;
+mod selection;
+
+pub(super) use self::attributes::needed_change;
+pub(super) use self::creation::{Prerequisites, create};
+pub(super) use self::deletion::{announce_leaving, delete};
+pub(super) use self::readiness::modify_and_judge;
+pub(super) use self::retirement::retire_unused;
+pub(super) use self::selection::select;

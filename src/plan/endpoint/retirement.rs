@@ -1,0 +1,110 @@
+//! Deleting the endpoints and groups that an object no longer needs, once nothing leads to them.
+
+use crate::api::DnsPath;
+use crate::api::ledger::{DriftKind, FormerEndpoint};
+use crate::api::valid::Dns;
+use crate::model::{Endpoint, Group, Pace, Query, State, tags};
+use crate::plan::action::Action;
+use crate::plan::problem::listed;
+use crate::plan::step::{Context, Draft, Outcome, status_part};
+use crate::plan::target::Target;
+use crate::plan::{inventory, tag_sets};
+
+/// external-dns's default TTL, and the time that it may take to notice a change.
+const EXTERNAL_DNS_TTL: u32 = 300;
+const EXTERNAL_DNS_INTERVAL: i64 = 60;
+
+status_part!(RetirementStatus {} managed { former_endpoints: Vec<FormerEndpoint> });
+
+/// `is_published` says that the object's name leads to its current endpoint, or to a peer that admits it.
+pub(in crate::plan) fn retire_unused(
+    cx: &Context<'_>,
+    target: &Target<'_>,
+    group: Option<&Group>,
+    is_published: bool,
+    status: RetirementStatus,
+) -> Outcome<RetirementStatus> {
+    cx.draft(status, |step| {
+        let spared = inherited_duplicates(step, target, group);
+        let surplus = target
+            .inventory
+            .own_endpoints
+            .iter()
+            .filter(|own| !target.endpoints.includes(&own.id) && !own.state.is_going());
+        for endpoint in surplus.filter(|own| !spared.contains(&own.id)) {
+            if inventory::co_owner(step, &endpoint.id).is_none() && is_unused(step, target, endpoint, is_published) {
+                step.attempt_optional(Action::DeleteEndpoint(endpoint.id.clone()));
+            }
+        }
+        if is_published {
+            let remains =
+                |id: &str| target.inventory.own_endpoints.iter().any(|own| own.id == id && !own.state.is_going());
+            step.status.former_endpoints.retain(|former| remains(&former.id));
+        }
+
+        let Some(group) = group else { return };
+        for other in target.inventory.own_groups.iter().filter(|own| own.id != group.id && !spared.contains(&own.id)) {
+            let mut users = target.inventory.own_endpoints.iter().filter(|own| own.state != State::Deleted);
+            if !users.any(|own| own.group_ids.contains(&other.id)) && inventory::co_owner(step, &other.id).is_none() {
+                step.attempt_optional(Action::DeleteGroup(other.id.clone()));
+            }
+        }
+    })
+}
+
+/// The ids of spare endpoints and groups that the Go operator left, while those are held back.
+fn inherited_duplicates(
+    step: &mut Draft<'_, RetirementStatus>,
+    target: &Target<'_>,
+    group: Option<&Group>,
+) -> Vec<String> {
+    let is_former = |id: &str| step.status.former_endpoints.iter().any(|former| former.id == id);
+    let endpoints = target.inventory.own_endpoints.iter().filter(|own| !own.cooperates() && !own.state.is_going());
+    let endpoints = endpoints
+        .map(|own| &own.id)
+        .filter(|id| !target.endpoints.includes(id) && !is_former(id) && **id != target.own.endpoint_id);
+    let groups = target.inventory.own_groups.iter().filter(|own| own.tags.get(tags::OBJECT).is_none());
+    let groups = groups.map(|own| &own.id).filter(|id| group.is_some_and(|group| group.id != **id));
+    let ids: Vec<String> = endpoints.chain(groups).cloned().collect();
+    let difference = (!ids.is_empty()).then(|| format!("there is also {}", listed(&ids)));
+    if step.findings.defers(target.policy, DriftKind::Duplicates, difference) { ids } else { Vec::new() }
+}
+
+fn is_unused(
+    step: &mut Draft<'_, RetirementStatus>,
+    target: &Target<'_>,
+    endpoint: &Endpoint,
+    is_published: bool,
+) -> bool {
+    if !endpoint.state.is_live() {
+        // It stays for people to see until it is replaced, unless it keeps a private name from a standby.
+        let is_replaced = target.endpoints.current.as_ref().is_some_and(|_| !target.endpoints.is_outdated)
+            || target.endpoints.replacement.is_some();
+        let mut others = target.inventory.endpoints.for_service(&endpoint.vpc_id, &endpoint.service);
+        return is_replaced || (endpoint.private_dns && others.any(|other| other.state.is_live()));
+    }
+    let formers = &mut step.status.former_endpoints;
+    let index = match formers.iter().position(|former| former.id == endpoint.id) {
+        _ if endpoint.subnet_ids.is_empty() || endpoint.state == State::PendingAcceptance => return true,
+        Some(index) => index,
+        None if endpoint.serves() => {
+            formers.push(FormerEndpoint { id: endpoint.id.clone(), ..FormerEndpoint::default() });
+            formers.len() - 1
+        }
+        None => return true,
+    };
+    let mut drain = formers[index].drain.clone();
+    if let (DnsPath::ExternalDns, Ok(Dns::ExternalDns { outputs, .. })) = (target.path, &target.wanted.spec.dns) {
+        let ttl = outputs.iter().map(|output| output.ttl.unwrap_or(EXTERNAL_DNS_TTL)).max().unwrap_or_default();
+        drain.seconds = i64::from(ttl) + EXTERNAL_DNS_INTERVAL;
+    }
+    let has_drained = is_published && step.has_drained(&mut drain);
+    step.status.former_endpoints[index].drain = drain;
+    if let Some(announcement) = tag_sets::announce_leaving(endpoint).filter(|_| !has_drained) {
+        step.attempt_optional(announcement);
+    }
+    if endpoint.state == State::Pending {
+        step.watch(Query::Endpoints, Pace::Fast);
+    }
+    has_drained
+}

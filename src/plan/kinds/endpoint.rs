@@ -1,0 +1,145 @@
+//! The plan of a VpcEndpoint: its steps in order, and what each hands to the next.
+
+mod publication;
+mod removal;
+mod report;
+
+pub use self::report::unplanned;
+use crate::api::{DnsPath, VpcEndpointStatus};
+use crate::model::{EndpointChange, Pace, Query, VpcId};
+use crate::plan::action::Action;
+use crate::plan::conditions::condition;
+use crate::plan::endpoint::{self, Prerequisites};
+use crate::plan::input::{Goal, Input, Removal, Subject, Wanted};
+use crate::plan::inventory::{Inventory, OwnResources};
+use crate::plan::memory::ObjectMemory;
+use crate::plan::problem::{Problem, Verdict};
+use crate::plan::route53::{self, Publication};
+use crate::plan::step::{Context, Draft, DriftPolicy};
+use crate::plan::target::{Selection, SharedNames, Target};
+use crate::plan::{Plan, dns_path, network, private_dns, security_group, tagging, takeover};
+
+/// The plan so far. Only this module and those beneath it hold one.
+type Steps<'a> = Draft<'a, VpcEndpointStatus>;
+
+/// Plans one object. Of `memory`, only the timers and the record of repeated writes are updated.
+pub fn plan(input: &Input<'_>, memory: &mut ObjectMemory<Action>) -> Plan {
+    let cx = Context::new(input, memory);
+    let mut outcome = cx.draft(cx.previous.clone(), |plan| match input.goal {
+        Goal::Converge(wanted) => converge(&cx, plan, wanted),
+        Goal::Remove(removal) => removal::remove(&cx, plan, removal),
+    });
+    takeover::stop_deferring(&mut outcome.status.managed.inherited, &outcome.findings.in_sync);
+    report::finish(cx, outcome)
+}
+
+fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &Wanted) -> Verdict {
+    // What exists, and is it ours to change?
+    read_ahead(cx, wanted);
+    let inventory = &Inventory::take(cx)?;
+    plan.add(takeover::check_owner(cx, inventory, plan.part()))?;
+    plan.add(route53::recover(cx, inventory, Some(&Removal::default()), plan.part()))?;
+    let policy = &plan.add(takeover::drift_policy(cx, wanted, inventory, plan.part()));
+    record_location(&mut plan.status, cx.subject);
+    plan.add(takeover::adopt(cx, wanted, inventory, plan.part()))?;
+
+    // Which endpoint, on which DNS path, and where? What cannot work is refused before anything is created.
+    let endpoints = &plan.add(endpoint::select(cx, wanted, inventory, policy, plan.part()))?;
+    let path = plan.add(dns_path::decide(cx, wanted, inventory, policy, plan.part()));
+    let (vpc_id, subnet_ids) = place(cx, plan, wanted, inventory, endpoints, policy, path)?;
+    let is_migrating =
+        path != DnsPath::PrivateDns && plan.add(dns_path::is_migrating(cx, wanted, inventory, plan.part()));
+    let publication = publication::prepare(cx, plan, wanted, endpoints, policy, path, &vpc_id)?;
+    let shared = publication
+        .as_ref()
+        .map_or(Ok(SharedNames::default()), |it| it.as_ref().map(Publication::shared).map_err(Clone::clone));
+    let (own, is_path_decided) = (OwnResources::new(inventory, &plan.status), plan.status.managed.path_decided);
+    let target =
+        &Target { wanted, inventory, policy, endpoints, own, vpc_id, path, is_path_decided, is_migrating, shared };
+
+    // The security group gets its rules before an endpoint gets the group.
+    let group = plan.add(security_group::ensure(cx, target, plan.part()));
+    let firewall = plan.add(security_group::converge_rules(cx, target, &group, plan.part()));
+    let group = group.as_ref().ok().map(|own| &*own.group);
+    let group_with_rules = firewall.clone().map(|firewall| firewall.group);
+
+    // The endpoint is created or modified. Turning private DNS on is a modification too, so the two share a call.
+    let prerequisites = || Prerequisites {
+        group: group_with_rules.clone(),
+        subnet_ids: subnet_ids.clone(),
+        private_dns: private_dns::is_possible_at_creation(cx, target, &firewall),
+    };
+    plan.add(endpoint::create(cx, target, prerequisites, plan.part()));
+    let mut needed = plan.add(endpoint::needed_change(cx, target, &group_with_rules, subnet_ids, plan.part()));
+    let claim = target
+        .wants_private_dns()
+        .then(|| plan.add(private_dns::claim(cx, target, &firewall, &needed.change, plan.part())));
+    if claim.as_ref().is_some_and(|claim| claim.takes_change) {
+        needed.change = EndpointChange::default();
+    }
+    plan.add(endpoint::modify_and_judge(cx, target, group, needed));
+
+    // The name is published. Only then may what it led to before be deleted.
+    let name = publication::publish(cx, plan, target, publication, claim.map(|claim| claim.verdict));
+    plan.add(endpoint::retire_unused(cx, target, group, name.works, plan.part()));
+
+    // The tags tell other clusters the result.
+    let facts = tagging::Facts {
+        group,
+        path: name.path,
+        refuses_peers: firewall.ok().and_then(|firewall| firewall.refuses_peers),
+        has_deferred_drift: plan.findings.has_deferred_drift(policy),
+        zone_has_dropped_tags: name.zone_has_dropped_tags || cx.is_loading(),
+        actions: plan.actions(),
+    };
+    let tagged = tagging::converge(cx, target, &facts, plan.part());
+    plan.add(tagged);
+    Ok(())
+}
+
+/// Starts the later steps' reads, so that they overlap with the inventory's.
+fn read_ahead(cx: &Context<'_>, wanted: &Wanted) {
+    cx.watch(Query::Subnets, cx.since_edit(Pace::Routine));
+    cx.watch(Query::Rules, Pace::Routine);
+    if !wanted.nodes.instance_ids.is_empty() {
+        cx.watch(Query::Instances(wanted.nodes.instance_ids.clone()), Pace::Rare);
+    }
+    route53::read_ahead(cx);
+}
+
+/// From now on the status has a ledger, and says where cleanup must look.
+fn record_location(status: &mut VpcEndpointStatus, subject: &Subject) {
+    status.infra_id.clone_from(&subject.cluster_id);
+    status.region.clone_from(&subject.region);
+    status.managed.object_uid.clone_from(&subject.uid);
+    status.managed.account_id.clone_from(&subject.account_id);
+    status.managed.credentials =
+        Some(Box::new(subject.credentials.clone())).filter(|used| **used != Default::default());
+}
+
+/// The VPC and the subnets. Until something exists there, a lack of subnets stops the plan.
+fn place(
+    cx: &Context<'_>,
+    plan: &mut Steps<'_>,
+    wanted: &Wanted,
+    inventory: &Inventory,
+    endpoints: &Selection,
+    policy: &DriftPolicy,
+    path: DnsPath,
+) -> Verdict<(VpcId, Verdict<Vec<String>>)> {
+    let is_new = endpoints.current.is_none();
+    let vpc_id = match &wanted.spec.dns {
+        Err(errors) if is_new && path != DnsPath::PrivateDns => Err(Problem::invalid_spec(errors)),
+        _ => plan.add(network::choose_vpc(cx, wanted, inventory, endpoints, policy, plan.part())),
+    };
+    let placed = vpc_id.and_then(|vpc_id| {
+        match plan.add(network::choose_subnets(cx, wanted, endpoints, &vpc_id, policy, plan.part())) {
+            Err(problem) if is_new && inventory.own_groups.iter().all(|group| group.vpc_id != vpc_id) => Err(problem),
+            subnet_ids => Ok((vpc_id, subnet_ids)),
+        }
+    });
+    if let (Err(problem), true) = (&placed, is_new) {
+        plan.findings.inform(condition::ENDPOINT, Err(problem.clone()));
+    }
+    placed
+}

@@ -1,0 +1,137 @@
+//! Publishing a VpcEndpoint's name by its DNS path, and withdrawing what other paths left.
+
+use super::Steps;
+use crate::api::DnsPath;
+use crate::api::ledger::DriftKind;
+use crate::api::valid::Dns;
+use crate::model::{ServiceShape, VpcId};
+use crate::plan::conditions::condition;
+use crate::plan::input::Wanted;
+use crate::plan::inventory::OwnResources;
+use crate::plan::problem::{Good, Problem, Verdict};
+use crate::plan::route53::{self, Publication, Published, Release};
+use crate::plan::sharing::Departure;
+use crate::plan::step::{Context, DriftPolicy};
+use crate::plan::target::{Selection, Target};
+use crate::plan::{kube_service, private_dns, tag_sets};
+
+pub(super) struct Name {
+    /// It leads to the current endpoint, or to a peer that admits this cluster.
+    pub works: bool,
+    /// The target's path, or private DNS if a migration has just got there.
+    pub path: DnsPath,
+    pub zone_has_dropped_tags: bool,
+}
+
+/// What to publish in Route53. `None` on the other paths. Fails if a new endpoint would have no room for its tags.
+pub(super) fn prepare(
+    cx: &Context<'_>,
+    plan: &mut Steps<'_>,
+    wanted: &Wanted,
+    endpoints: &Selection,
+    policy: &DriftPolicy,
+    path: DnsPath,
+    vpc_id: &VpcId,
+) -> Verdict<Option<Verdict<Publication>>> {
+    let mut publication = (path == DnsPath::Route53).then(|| plan.add(route53::prepare(cx, wanted, vpc_id, policy)));
+    let names = match (&publication, &wanted.spec.dns, &wanted.domain) {
+        (Some(Ok(publication)), ..) => publication.shared_names.clone(),
+        // The zone has not been read yet, and nothing is to be made for a spec that cannot work.
+        (Some(_), Ok(Dns::Route53(spec)), Some(Ok(domain))) => {
+            spec.hostnames.iter().filter_map(|it| it.under(domain).ok()).collect()
+        }
+        _ => Vec::new(),
+    };
+    if let Err(error) = tag_sets::check_tag_count(&wanted.tags, &names) {
+        let problem = Problem::invalid_spec(&[error]);
+        match &mut publication {
+            _ if endpoints.current.is_none() => return Err(problem),
+            _ if policy.keeps_earlier_rules => plan.findings.degrade(problem),
+            Some(publication) => *publication = Err(problem),
+            None => plan.findings.block(problem),
+        }
+    }
+    plan.findings.in_sync.extend(DriftKind::ROUTE53.into_iter().filter(|_| publication.is_none()));
+    Ok(publication)
+}
+
+/// `claim` is the verdict on private DNS, for an object that is on that path or moving there.
+pub(super) fn publish(
+    cx: &Context<'_>,
+    plan: &mut Steps<'_>,
+    target: &Target<'_>,
+    publication: Option<Verdict<Publication>>,
+    claim: Option<Verdict<Good>>,
+) -> Name {
+    if let Some(claim) = claim.clone().filter(|claim| target.path == DnsPath::PrivateDns || claim.is_ok()) {
+        let works = claim.is_ok();
+        plan.status.dns_path = Some(DnsPath::PrivateDns);
+        plan.add(private_dns::report(cx, target, claim));
+        // Without the annotation, a record that the Go operator made before its flag was flipped stays until deletion.
+        if works && (target.wanted.migrate_dns || plan.status.managed.migrating) && withdraw_all(cx, plan, target) {
+            plan.status.managed.migrating = false;
+        }
+        return Name { works, path: DnsPath::PrivateDns, zone_has_dropped_tags: false };
+    }
+    let mut name = Name { works: false, path: target.path, zone_has_dropped_tags: false };
+    let mut has_name = true;
+    match publication {
+        Some(Ok(publication)) => {
+            let published = by_route53(cx, plan, target, &publication);
+            (name.works, name.zone_has_dropped_tags) = (published.works, published.zone_has_dropped_tags);
+            has_name = publication.names().next().is_some();
+        }
+        Some(Err(problem)) => {
+            plan.findings.carry_over(&[condition::ZONE_TAGS, condition::SERVICE]);
+            plan.findings.require(condition::RECORD, Err(problem));
+        }
+        None if target.path == DnsPath::ExternalDns => {
+            name.works = plan.add(kube_service::publish_through_external_dns(cx, target, plan.part())).is_ok();
+            if name.works {
+                release_records(cx, plan, target, None);
+            }
+        }
+        None => {
+            let regional_name = target.endpoints.current.iter().filter_map(|current| current.regional_name());
+            (plan.status.dns_names, plan.status.name_holder) = (regional_name.map(String::from).collect(), None);
+            withdraw_all(cx, plan, target);
+            (name.works, has_name) = (target.serving().is_ok(), false);
+        }
+    }
+    plan.add(private_dns::report_off_path(cx, target, claim, has_name));
+    name
+}
+
+fn by_route53(cx: &Context<'_>, plan: &mut Steps<'_>, target: &Target<'_>, publication: &Publication) -> Published {
+    let published = plan.add(route53::publish(cx, target, publication, plan.part()));
+    let service = plan.add(match (&publication.spec.service_name, publication.service_target()) {
+        (Some(name), Some(record)) => {
+            // A Service made sooner would lead to nothing, or to someone else's record.
+            let wanted = |()| vec![(name.clone(), ServiceShape::ExternalName(record.to_string()))];
+            kube_service::converge(cx, target.policy, published.service_target.clone().map(wanted))
+        }
+        _ => kube_service::retire_except(cx, target.policy, &[]),
+    });
+    // An old name stays until the new one works, and the Service leads there.
+    if published.works && service.is_ok() {
+        release_records(cx, plan, target, Some(publication));
+    }
+    published
+}
+
+/// Says whether no Service and no record is left.
+fn withdraw_all(cx: &Context<'_>, plan: &mut Steps<'_>, target: &Target<'_>) -> bool {
+    let services = plan.add(kube_service::remove_all(cx));
+    plan.findings.degrade_on(services.clone());
+    release_records(cx, plan, target, None) && services.is_ok()
+}
+
+/// Cleans up every name, zone and association that `kept` does not ask for. Says whether that is done.
+fn release_records(cx: &Context<'_>, plan: &mut Steps<'_>, target: &Target<'_>, kept: Option<&Publication>) -> bool {
+    let own = OwnResources::new(target.inventory, &plan.status);
+    let departure = Departure::keeping_records_if(kept.is_some_and(Publication::is_upsert_only));
+    let names = plan.add(route53::release_names(cx, &own, Release { kept, departure, since: None }, plan.part()));
+    let released = names.and_then(|()| plan.add(route53::release_zones(cx, &own, kept, plan.part())));
+    plan.findings.degrade_on(released.clone());
+    released.is_ok()
+}

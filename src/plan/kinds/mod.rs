@@ -1,0 +1,5 @@
+//! One plan for each kind of object.
+
+pub(crate) mod acceptance;
+pub(super) mod endpoint;
+pub(crate) mod template;

@@ -1,0 +1,103 @@
+//! Time, as one plan sees it: timers, which actions are due, and when to plan again.
+//!
+//! Every answer comes from the memory as it was before the plan, so the order of the questions does not matter.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{ObjectMemory, Operation, RetryState, after, fingerprint};
+use crate::model::Class;
+use crate::plan::problem::Problem;
+
+pub(crate) struct Schedule<'a, A: Operation> {
+    pub now: Timestamp,
+    memory: &'a mut ObjectMemory<A>,
+    wake_at: Cell<Option<Timestamp>>,
+    timers: RefCell<BTreeSet<A::Timer>>,
+    /// By fingerprint: the earlier writes that are wanted again, each with its problem if it keeps having no effect.
+    repeats: RefCell<BTreeMap<u64, Option<Problem>>>,
+}
+
+pub(crate) struct Attempt {
+    /// Why the action's goal is not met yet.
+    pub problem: Problem,
+    /// It is not backing off.
+    pub is_due: bool,
+}
+
+impl<'a, A: Operation> Schedule<'a, A> {
+    pub fn new(memory: &'a mut ObjectMemory<A>, now: Timestamp) -> Self {
+        memory.writes.prune(now);
+        Self { now, memory, wake_at: Cell::default(), timers: RefCell::default(), repeats: RefCell::default() }
+    }
+
+    pub fn memory(&self) -> &ObjectMemory<A> {
+        self.memory
+    }
+
+    pub fn retry_state(&self, key: &A::Key) -> Option<&RetryState> {
+        self.memory.retries.get(key, self.now)
+    }
+
+    pub fn failed_with(&self, action: &A) -> Option<Class> {
+        self.retry_state(&action.retry_key()).map(|retry| retry.failure.class)
+    }
+
+    /// Whether the reads show this write only because it was laid over them.
+    pub fn is_unconfirmed(&self, action: &A) -> bool {
+        self.memory.writes.is_unconfirmed(fingerprint(action))
+    }
+
+    /// A failed action backs off no longer than `limit`.
+    pub fn consider(&self, action: &A, limit: SignedDuration) -> Attempt {
+        let fingerprint = fingerprint(action);
+        let retry = self.retry_state(&action.retry_key()).filter(|retry| retry.delays(fingerprint));
+        let retry = retry.map(|retry| (retry.problem(action), retry.retry_at.min(after(retry.at, limit))));
+        let repeat = self.memory.writes.backoff(fingerprint, action);
+        self.repeats.borrow_mut().insert(fingerprint, repeat.as_ref().map(|(problem, _)| problem.clone()));
+        let latest = retry.into_iter().chain(repeat).max_by_key(|(_, due)| *due);
+        let (problem, due) = latest.unwrap_or_else(|| (Problem::progressing(format!("About to {action}")), self.now));
+        Attempt { problem, is_due: self.has_come(due) }
+    }
+
+    /// Whether `time` has come. If not, the object is woken then.
+    pub fn has_come(&self, time: Timestamp) -> bool {
+        if time > self.now {
+            self.wake_at.update(|earlier| Some(earlier.map_or(time, |earlier| earlier.min(time))));
+        }
+        time <= self.now
+    }
+
+    pub fn is_recent(&self, time: Timestamp, span: SignedDuration) -> bool {
+        self.now.duration_since(time) < span
+    }
+
+    /// Starts a timer unless it is running, and returns its start. The first idle plan that omits it stops it.
+    pub fn timer(&self, timer: A::Timer) -> Timestamp {
+        let started = self.running_since(&timer).unwrap_or(self.now);
+        self.timers.borrow_mut().insert(timer);
+        started
+    }
+
+    /// The start of a timer that an earlier plan started.
+    pub fn running_since(&self, timer: &A::Timer) -> Option<Timestamp> {
+        self.memory.timers.get(timer).copied()
+    }
+
+    /// Updates the memory. Returns the problems of writes that have no effect, and when to plan again.
+    pub fn finish(self, is_loading: bool, has_actions: bool) -> (Vec<Problem>, Option<Timestamp>) {
+        let timers = self.timers.take();
+        self.memory.timers.retain(|timer, _| is_loading || has_actions || timers.contains(timer));
+        for timer in timers {
+            self.memory.timers.entry(timer).or_insert(self.now);
+        }
+        let ineffective = self.memory.writes.end_plan(self.repeats.take(), !is_loading, self.now);
+        let problems = ineffective.into_iter().map(|(problem, lapses)| {
+            self.has_come(lapses);
+            problem
+        });
+        (problems.collect(), self.wake_at.get())
+    }
+}

@@ -1,0 +1,146 @@
+//! Finding the cluster's VPC and subnets, from their tags and from where its nodes are.
+
+use std::collections::BTreeSet;
+
+use crate::api::valid::{Subnets, TagFilter, VpcPool};
+use crate::model::{Groups, Instances, Subnet, Table, Tags, tags};
+use crate::plan::input::Wanted;
+use crate::plan::inventory::named_node_groups;
+use crate::plan::problem::Verdict;
+use crate::plan::step::Context;
+
+const INTERNAL_ROLE: &str = "kubernetes.io/role/internal-elb";
+const PUBLIC_ROLE: &str = "kubernetes.io/role/elb";
+
+/// How well a subnet suits the cluster, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    /// It has the internal role and, unless the spec selects the VPC, the cluster's tag.
+    Designated,
+    TaggedWithNodes,
+    Internal,
+    WithNodes,
+    Tagged,
+    /// It has the internal role, and other clusters share it.
+    Neighbours,
+    Private,
+    Public,
+    /// It is public, and only `subnetTags` speak for it.
+    OtherPublic,
+}
+
+impl Fit {
+    /// A worse tier is used only where the VPC has nothing in a better one.
+    fn tier(self) -> Self {
+        self.max(Self::Tagged)
+    }
+}
+
+pub(super) struct Discovery<'a> {
+    wanted: &'a Wanted,
+    cluster_id: String,
+    listing: &'a Table<Subnet>,
+    node_subnets: BTreeSet<String>,
+}
+
+impl<'a> Discovery<'a> {
+    pub fn new(
+        wanted: &'a Wanted,
+        cluster_id: &str,
+        listing: &'a Table<Subnet>,
+        instances: Option<&Instances>,
+    ) -> Self {
+        let node_subnets = instances.iter().flat_map(|it| &it.interfaces).map(|it| it.subnet_id.clone()).collect();
+        Self { wanted, cluster_id: cluster_id.to_owned(), listing, node_subnets }
+    }
+
+    /// For when the instances cannot be read.
+    pub fn assume_nodes_in(&mut self, subnet_ids: &[String]) {
+        self.node_subnets.extend(subnet_ids.iter().cloned());
+    }
+
+    /// Whether only its nodes make the subnet as good a choice as it is.
+    pub fn rests_on_nodes(&self, fit: Fit, subnet: &Subnet) -> bool {
+        fit != Fit::Designated && self.node_subnets.contains(&subnet.id)
+    }
+
+    /// The subnets of the best tier that this VPC has.
+    pub fn in_vpc(&self, vpc_id: &str) -> Vec<(Fit, &'a Subnet)> {
+        let mut found: Vec<_> =
+            self.listing.in_vpc(vpc_id).filter_map(|subnet| Some((self.fit(subnet)?, subnet))).collect();
+        let Some(best) = found.iter().map(|(fit, _)| *fit).min() else { return found };
+        found.retain(|(fit, _)| fit.tier() == best.tier());
+        if best == Fit::Designated {
+            let is_in_use = |(fit, subnet): &&(Fit, &Subnet)| *fit == best || self.node_subnets.contains(&subnet.id);
+            let zones: BTreeSet<&String> = found.iter().filter(is_in_use).map(|(_, subnet)| &subnet.zone).collect();
+            found.retain(|(_, subnet)| zones.contains(&subnet.zone));
+        }
+        found
+    }
+
+    pub fn fit(&self, subnet: &Subnet) -> Option<Fit> {
+        let Subnets::Discover { vpcs, subnet_tags } = &self.wanted.spec.subnets else { return None };
+        let is_internal = subnet.tags.get(INTERNAL_ROLE).is_some();
+        let is_public = !is_internal && (subnet.maps_public_ip || subnet.tags.get(PUBLIC_ROLE).is_some());
+        let is_tagged = *vpcs != VpcPool::Cluster || subnet.tags.clusters().any(|(id, _)| id == self.cluster_id);
+        let has_nodes = self.node_subnets.contains(&subnet.id);
+        let is_ours = is_tagged || has_nodes;
+        // An endpoint in another cluster's own subnet would block that cluster's uninstall.
+        let is_anothers = !is_ours && subnet.tags.clusters().any(|(_, value)| value == tags::OWNED);
+        Some(match () {
+            () if is_anothers || !matches(&subnet.tags, subnet_tags) => return None,
+            () if is_public && is_ours => Fit::Public,
+            () if is_public => return (!subnet_tags.is_empty()).then_some(Fit::OtherPublic),
+            () if is_internal && is_tagged => Fit::Designated,
+            () if is_internal && (has_nodes || subnet.tags.clusters().next().is_none()) => Fit::Internal,
+            () if is_internal => Fit::Neighbours,
+            () if has_nodes && is_tagged => Fit::TaggedWithNodes,
+            () if has_nodes => Fit::WithNodes,
+            () if is_tagged => Fit::Tagged,
+            () => Fit::Private,
+        })
+    }
+
+    /// What tags alone select, in any VPC. Earlier operators knew no other way.
+    pub fn by_tags(&self, vpc_id: Option<&str>) -> Vec<&'a Subnet> {
+        let Subnets::Discover { vpcs, subnet_tags } = &self.wanted.spec.subnets else { return Vec::new() };
+        let candidates: Vec<&Subnet> = match (vpcs, vpc_id) {
+            (VpcPool::Ids(_) | VpcPool::Tagged(_), Some(vpc_id)) => self.listing.in_vpc(vpc_id).collect(),
+            _ => {
+                self.listing.of_cluster(&self.cluster_id).filter(|it| vpc_id.is_none_or(|id| it.vpc_id == id)).collect()
+            }
+        };
+        let (internal, others): (Vec<_>, Vec<_>) = candidates
+            .into_iter()
+            .filter(|subnet| matches(&subnet.tags, subnet_tags))
+            .partition(|subnet| subnet.tags.get(INTERNAL_ROLE).is_some());
+        if internal.is_empty() { others } else { internal }
+    }
+}
+
+/// The VPCs that may be the cluster's: that of its nodes, or else of its tagged subnets, or else of its node groups.
+pub(super) fn cluster_vpcs(cx: &Context<'_>, wanted: &Wanted, groups: &Groups) -> Verdict<BTreeSet<String>> {
+    let (listing, instances) = (cx.subnets(), cx.instances(&wanted.nodes));
+    let listing = listing?;
+    let discovery = Discovery::new(wanted, &cx.subject.cluster_id, &listing, None);
+    let tagged: BTreeSet<String> = discovery.by_tags(None).iter().map(|subnet| subnet.vpc_id.clone()).collect();
+    if tagged.contains(&cx.previous.vpc_id) {
+        return Ok(tagged);
+    }
+    let instances = instances?;
+    let discovery = Discovery::new(wanted, &cx.subject.cluster_id, &listing, instances.as_deref());
+    let of_nodes = instances.iter().flat_map(|it| &it.interfaces).map(|interface| interface.vpc_id.clone()).collect();
+    let of_groups = named_node_groups(cx, groups).iter().map(|group| group.vpc_id.clone()).collect();
+    let usable = |mut vpc_ids: BTreeSet<String>| {
+        vpc_ids.retain(|vpc_id| !discovery.in_vpc(vpc_id).is_empty());
+        Some(vpc_ids).filter(|vpc_ids| !vpc_ids.is_empty())
+    };
+    Ok([of_nodes, tagged, of_groups].into_iter().find_map(usable).unwrap_or_default())
+}
+
+/// Compared here rather than by AWS, whose filters would read `*` and `?` as wildcards.
+pub(super) fn matches(tags: &Tags, filters: &[TagFilter]) -> bool {
+    filters
+        .iter()
+        .all(|filter| tags.get(&filter.key).is_some_and(|value| filter.value.is_empty() || value == filter.value))
+}

@@ -1,0 +1,218 @@
+//! Choosing the endpoint's subnets: one in each zone that the service offers.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::discovery::{Discovery, Fit};
+use crate::api::valid::{IpAddressType, Subnets, VpcPool};
+use crate::model::{EndpointService, Pace, Query, Subnet, SubnetId, Table, VpcId, tags};
+use crate::plan::action::Timer;
+use crate::plan::input::{Subject, Wanted};
+use crate::plan::memory::after;
+use crate::plan::problem::{Problem, Verdict, listed, reason};
+use crate::plan::step::{Context, Draft, DriftPolicy, Outcome, status_part};
+use crate::plan::target::Selection;
+
+/// The zones from which no service in another region can be reached.
+const LOCAL_ONLY_ZONES: [&str; 5] = ["use1-az3", "usw1-az2", "apne1-az3", "apne2-az2", "apne2-az4"];
+/// How many sync periods an endpoint stays in a zone that has lost its last node.
+const PERIODS_WITHOUT_NODES: u32 = 10;
+
+status_part!(SubnetStatus {} managed { node_subnet_ids: Vec<String> });
+
+/// The subnets for the current endpoint, or for a new one if there must be one. Sorted, and never none.
+pub(in crate::plan) fn choose_subnets(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    endpoints: &Selection,
+    vpc_id: &VpcId,
+    policy: &DriftPolicy,
+    status: SubnetStatus,
+) -> Outcome<SubnetStatus, Verdict<Vec<String>>> {
+    cx.draft(status, |step| {
+        let (service, attached) =
+            (&endpoints.service, endpoints.up_to_date().map_or(&[][..], |current| &current.subnet_ids));
+        let listing = step.subnets()?;
+        let given;
+        let found: Vec<&Subnet> = match &wanted.spec.subnets {
+            Subnets::Unspecified => return Err(unspecified()),
+            Subnets::Given(ids) => {
+                given = self::given(step, ids)?;
+                given.iter().map(AsRef::as_ref).filter(|subnet| subnet.vpc_id == *vpc_id).collect()
+            }
+            Subnets::Discover { .. } => discovered(step, wanted, policy, &listing, vpc_id, attached)?,
+        };
+        if found.is_empty() {
+            return Err(none_discovered(step, wanted));
+        }
+        let mut by_zone: BTreeMap<&str, &Subnet> = BTreeMap::new();
+        for subnet in found {
+            by_zone.entry(&subnet.zone).or_insert(subnet);
+        }
+
+        // A zone that the endpoint is in already needs no asking.
+        let served: BTreeSet<&str> = attached.iter().filter_map(|id| Some(listing.get(id)?.zone.as_str())).collect();
+        if by_zone.keys().any(|zone| !served.contains(zone)) {
+            let description = step.service(service, wanted.spec.service_region.as_ref())?;
+            let lacking = by_zone
+                .extract_if(.., |zone, subnet| !served.contains(zone) && !is_offered(wanted, &description, subnet));
+            let lacking = listed(lacking.map(|(zone, subnet)| format!("{} ({zone})", subnet.id)));
+            let is_given = matches!(wanted.spec.subnets, Subnets::Given(_));
+            if by_zone.is_empty() || (is_given && !lacking.is_empty()) {
+                let query = Query::Service { name: service.to_owned(), region: wanted.spec.service_region.clone() };
+                step.watch(query, step.blocked_pace());
+                let field = if is_given { "spec.vpc.subnetIds" } else { "spec.vpc" };
+                let message = format!("{field}: the service is not in the zone of {lacking}");
+                return Err(Problem::stalled(reason::NO_SUBNETS, message)
+                    .with_fix(format!("use subnets in {}", listed(&description.zones))));
+            }
+        }
+        let chosen: BTreeSet<String> = by_zone.into_values().map(|subnet| subnet.id.clone()).collect();
+        Ok(chosen.into_iter().collect())
+    })
+}
+
+/// The subnets that can work, best first.
+fn discovered<'a>(
+    step: &mut Draft<'_, SubnetStatus>,
+    wanted: &'a Wanted,
+    policy: &DriftPolicy,
+    listing: &'a Table<Subnet>,
+    vpc_id: &VpcId,
+    attached: &[String],
+) -> Verdict<Vec<&'a Subnet>> {
+    let instances = step.instances(&wanted.nodes)?;
+    let mut discovery = Discovery::new(wanted, &step.subject.cluster_id, listing, instances.as_deref());
+    if instances.is_none() {
+        discovery.assume_nodes_in(&step.status.node_subnet_ids);
+    }
+    let is_attached = |subnet: &Subnet| attached.contains(&subnet.id);
+    let mut found = discovery.in_vpc(vpc_id);
+    let by_nodes = found.iter().filter(|(fit, subnet)| discovery.rests_on_nodes(*fit, subnet));
+    step.status.node_subnet_ids = by_nodes.map(|(_, subnet)| subnet.id.clone()).collect();
+    if policy.keeps_earlier_rules && !attached.is_empty() {
+        // An upgrade moves nothing, so only what the earlier operator would have followed is followed.
+        let mut kept = discovery.by_tags(Some(vpc_id));
+        if !kept.iter().any(|subnet| is_attached(subnet)) {
+            kept = attached.iter().filter_map(|id| listing.get(id)).map(AsRef::as_ref).collect();
+        }
+        found = kept.into_iter().map(|subnet| (Fit::Designated, subnet)).collect();
+    } else if instances.is_some() && step.blocked_pace() != Pace::Watchful {
+        let deserted = attached.iter().filter_map(|id| listing.get(id)).filter(|subnet| {
+            discovery.fit(subnet).is_some_and(|fit| fit <= Fit::Private)
+                && found.iter().all(|(_, other)| other.zone != subnet.zone)
+        });
+        let deserted: Vec<_> = deserted.filter(|subnet| may_regain_nodes(step, subnet)).collect();
+        found.extend(deserted.into_iter().map(|subnet| (Fit::Private, &**subnet)));
+    }
+    found.sort_by_key(|(fit, subnet)| (*fit != Fit::Designated, !is_attached(subnet), *fit));
+    if found.first().is_some_and(|(fit, _)| *fit >= Fit::Public) {
+        let message = format!(
+            "spec.vpc: {vpc_id} has no private subnet for this cluster, so the endpoint is in public ones ({}); tag private \
+             subnets with kubernetes.io/role/internal-elb, or set subnetIds",
+            listed(found.iter().map(|(_, subnet)| &subnet.id))
+        );
+        step.findings.warn(reason::PUBLIC_SUBNETS, message);
+    }
+    usable(step, wanted, found.into_iter().map(|(_, subnet)| subnet).collect(), attached)
+}
+
+/// Leaving a zone drops connections, and a zone's last node is often about to be replaced.
+fn may_regain_nodes(cx: &Context<'_>, subnet: &Subnet) -> bool {
+    let wait = cx.input.config.sync_period.saturating_mul(PERIODS_WITHOUT_NODES);
+    !cx.has_come(after(cx.timer(Timer::SubnetWithoutNodes(SubnetId::new(&subnet.id))), wait))
+}
+
+fn usable<'a>(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    found: Vec<&'a Subnet>,
+    attached: &[String],
+) -> Verdict<Vec<&'a Subnet>> {
+    let obstacle = |subnet: &Subnet| obstacle(wanted, subnet).filter(|_| !attached.contains(&subnet.id));
+    let possible: Vec<&Subnet> = found.iter().copied().filter(|subnet| obstacle(subnet).is_none()).collect();
+    if possible.is_empty() && !found.is_empty() {
+        cx.watch(Query::Subnets, cx.blocked_pace());
+        let obstacles = found.iter().filter_map(|subnet| Some(format!("{} {}", subnet.id, obstacle(subnet)?)));
+        let message = format!("spec.vpc: no subnet can take the endpoint: {}", listed(obstacles));
+        return Err(Problem::stalled(reason::NO_SUBNETS, message).with_fix("add one that can, or set subnetIds"));
+    }
+    // If AWS has refused them all, it is asked again, and its answer is what gets reported.
+    let is_accepted =
+        |subnet: &&Subnet| attached.contains(&subnet.id) || !cx.memory().history.was_refused(subnet, cx.now);
+    let accepted: Vec<&Subnet> = possible.iter().copied().filter(is_accepted).collect();
+    Ok(if accepted.is_empty() { possible } else { accepted })
+}
+
+/// Why AWS would not put the endpoint in this subnet.
+fn obstacle(wanted: &Wanted, subnet: &Subnet) -> Option<&'static str> {
+    let family = wanted.spec.ip_address_type.unwrap_or(IpAddressType::Ipv4);
+    let obstacles = [
+        (
+            family != IpAddressType::Ipv4 && !subnet.has_ipv6,
+            "has no IPv6 block, which an ipAddressType of dualstack or ipv6 needs",
+        ),
+        (family != IpAddressType::Ipv6 && subnet.block.is_none(), "has no IPv4 block"),
+        (family != IpAddressType::Ipv6 && subnet.is_full, "has no free address"),
+        (
+            is_remote(wanted, subnet) && LOCAL_ONLY_ZONES.contains(&subnet.zone_id.as_str()),
+            "is in a zone that cannot reach another region",
+        ),
+    ];
+    obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))
+}
+
+fn is_remote(wanted: &Wanted, subnet: &Subnet) -> bool {
+    wanted.spec.service_region.as_ref().is_some_and(|region| !subnet.zone.starts_with(region))
+}
+
+/// A service in another region lists no zones of this one.
+pub(super) fn is_offered(wanted: &Wanted, service: &EndpointService, subnet: &Subnet) -> bool {
+    is_remote(wanted, subnet) || service.zones.contains(&subnet.zone)
+}
+
+/// The subnets of `subnetIds`, which exist, are in one VPC, and are in different zones.
+pub(super) fn given(cx: &Context<'_>, ids: &[String]) -> Verdict<Vec<Arc<Subnet>>> {
+    let listing = cx.subnets()?;
+    let invalid =
+        |why: String, fix| Problem::stalled(reason::NO_SUBNETS, format!("spec.vpc.subnetIds: {why}")).with_fix(fix);
+    let mut subnets: Vec<Arc<Subnet>> = Vec::new();
+    for id in ids {
+        let Some(subnet) = listing.get(id) else {
+            cx.watch(Query::Subnets, cx.blocked_pace());
+            let Subject { account_id, region, .. } = cx.subject;
+            return Err(invalid(format!("{id} does not exist in account {account_id} in {region}"), "correct the id"));
+        };
+        if let Some(other) = subnets.iter().find(|other| other.vpc_id != subnet.vpc_id) {
+            return Err(invalid(format!("{} and {id} are in different VPCs", other.id), "name subnets of one"));
+        }
+        if let Some(other) = subnets.iter().find(|other| other.zone == subnet.zone) {
+            return Err(invalid(
+                format!("{} and {id} are both in {}", other.id, subnet.zone),
+                "name one subnet in each zone",
+            ));
+        }
+        subnets.push(subnet.clone());
+    }
+    Ok(subnets)
+}
+
+pub(super) fn unspecified() -> Problem {
+    Problem::stalled(reason::INVALID_SPEC, "spec.vpc: names no subnets")
+        .with_fix("set subnetIds, or autoDiscoverSubnets: true")
+}
+
+pub(super) fn none_discovered(cx: &Context<'_>, wanted: &Wanted) -> Problem {
+    cx.watch(Query::Subnets, cx.blocked_pace());
+    let place = match &wanted.spec.subnets {
+        Subnets::Discover { vpcs: VpcPool::Cluster, .. } => {
+            format!(
+                "has the tag {} or is in the VPC of the cluster's nodes,",
+                tags::cluster_key(&cx.subject.cluster_id)
+            )
+        }
+        _ => "is in the selected VPC".to_owned(),
+    };
+    let message = format!("spec.vpc: no subnet {place} and matches subnetTags");
+    Problem::stalled(reason::NO_SUBNETS, message).with_fix("tag the subnets, or set subnetIds")
+}

@@ -1,0 +1,66 @@
+//! The object's security group and its rules.
+
+mod node_access;
+mod node_groups;
+mod retention;
+mod rules;
+
+use std::sync::Arc;
+
+pub(super) use self::retention::{peer_group_rules, revoke_peer_group_rules};
+pub(super) use self::rules::{Firewall, converge_rules};
+use super::action::{Action, Timer};
+use super::problem::Verdict;
+use super::step::{Context, Outcome, status_part};
+use super::tag_sets;
+use super::target::Target;
+use crate::model::{Class, Group, Pace};
+
+status_part!(GroupStatus { security_group_id: String } managed { group_requested: bool });
+
+#[derive(Clone)]
+pub(super) struct OwnGroup {
+    pub group: Arc<Group>,
+    /// We have just created it, so it is known to have no rules.
+    pub is_new: bool,
+}
+
+pub(super) fn ensure(
+    cx: &Context<'_>,
+    target: &Target<'_>,
+    status: GroupStatus,
+) -> Outcome<GroupStatus, Verdict<OwnGroup>> {
+    cx.draft(status, |step| {
+        let is_attached =
+            |group: &Group| target.endpoints.current.iter().any(|current| current.group_ids.contains(&group.id));
+        let in_vpc = target.inventory.own_groups.iter().filter(|group| group.vpc_id == target.vpc_id);
+        if let Some(group) = in_vpc.max_by_key(|group| (is_attached(group), group.id == step.status.security_group_id))
+        {
+            step.status.security_group_id.clone_from(&group.id);
+            step.status.group_requested = false;
+            return Ok(OwnGroup { group: group.clone(), is_new: step.running_since(&Timer::CreatingGroup).is_some() });
+        }
+        let named = &step.status.security_group_id;
+        if !named.is_empty() && target.inventory.groups.get(named).is_none() {
+            let since = step.after_read_lag()?;
+            step.groups(Pace::Routine.since(since))?;
+        }
+
+        // The name is the only protection against creating two, so it changes only for a group that is seen to be another's.
+        let plain = step.subject.plain_name("sg");
+        let is_taken = target.inventory.groups.named(&plain).any(|group| !target.inventory.own_groups.contains(group));
+        let name = if is_taken { step.subject.hashed_name("sg") } else { plain };
+        step.timer(Timer::CreatingGroup);
+        let tags = tag_sets::for_new_resource(step, target, &name, &[]);
+        let action = Action::CreateGroup { name, vpc_id: target.vpc_id.to_string(), tags };
+        // After a plain refusal nothing exists, and the spec may still move to another account.
+        let may_succeed =
+            matches!(step.failed_with(&action), None | Some(Class::Unavailable | Class::Stale | Class::Queued));
+        step.status.group_requested = may_succeed && !target.wanted.spec.suspend;
+        Err(step.attempt(action))
+    })
+}
+
+pub(super) fn delete(cx: &Context<'_>, groups: &[&Arc<Group>]) -> Outcome<(), Verdict> {
+    cx.draft((), |step| step.attempt_all(groups.iter().map(|group| Action::DeleteGroup(group.id.clone()))))
+}

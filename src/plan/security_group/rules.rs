@@ -1,0 +1,282 @@
+//! The group's rules: the spec's, and those that admit peers.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ipnet::IpNet;
+use jiff::Timestamp;
+
+use super::{OwnGroup, node_access, node_groups};
+use crate::api::ledger::DriftKind;
+use crate::api::valid::IpAddressType;
+use crate::model::tags::{self, TagMap};
+use crate::model::{Class, Direction, Group, GroupId, Pace, Permission, Query, Rule, Rules, Source};
+use crate::plan::action::{Action, Purpose, Timer};
+use crate::plan::conditions::condition;
+use crate::plan::memory::Operation;
+use crate::plan::problem::{Good, Problem, Verdict, listed, reason};
+use crate::plan::sharing::{self, RULES_PER_DIRECTION};
+use crate::plan::step::{Context, Draft, Outcome, status_part};
+use crate::plan::tag_sets;
+use crate::plan::target::Target;
+
+const DIRECTIONS: [Direction; 2] = [Direction::Ingress, Direction::Egress];
+
+// The ids are kept since other tools strip tags.
+status_part!(RuleStatus {} managed { rule_ids: Vec<String>, peer_rule_ids: Vec<String>, node_group_ids: Vec<String> });
+
+/// A group that has the spec's rules.
+#[derive(Clone)]
+pub(in crate::plan) struct Firewall {
+    pub group: Arc<Group>,
+    /// Fails if the rules let in no one that the endpoint is for.
+    pub access: Verdict,
+    /// Fails while peers are still being admitted.
+    pub admission: Verdict,
+    /// Whether some peer will not be admitted. `None` while that is not known.
+    pub refuses_peers: Option<bool>,
+}
+
+#[derive(Default)]
+struct OwnRules {
+    permissions: BTreeSet<Permission>,
+    /// Those that the Go operator would not have made: it used only the VPC's current block.
+    on_secondary_blocks: BTreeSet<Permission>,
+}
+
+pub(in crate::plan) fn converge_rules(
+    cx: &Context<'_>,
+    target: &Target<'_>,
+    group: &Verdict<OwnGroup>,
+    status: RuleStatus,
+) -> Outcome<RuleStatus, Verdict<Firewall>> {
+    cx.draft(status, |step| {
+        let firewall = group.clone().and_then(|group| converge(step, target, &group));
+        let good = |_| Good(reason::VALIDATED, "The security group has its rules".to_owned());
+        step.findings.require(condition::GROUP, firewall.clone().map(good));
+        firewall
+    })
+}
+
+fn converge(
+    step: &mut Draft<'_, RuleStatus>,
+    target: &Target<'_>,
+    OwnGroup { group, is_new }: &OwnGroup,
+) -> Verdict<Firewall> {
+    let mut listing = step.rules(Pace::Routine)?;
+    if listing.of_group(&group.id).next().is_none() && !is_new {
+        let started = step.timer(Timer::GroupWithoutRules);
+        listing = step.rules(Pace::Routine.since(started))?;
+    }
+    let recognised: Vec<Arc<Rule>> = listing.of_group(&group.id).map(|rule| with_our_tags(step, rule)).collect();
+    let present: Vec<&Arc<Rule>> = recognised.iter().collect();
+    (step.status.rule_ids, step.status.peer_rule_ids) = (ids_of(&present, false), ids_of(&present, true));
+    let own = own_rules(step, target)?;
+    let admissions = step.include(sharing::admissions(step, target, &own.permissions, &present));
+
+    let mut missing: Vec<&Permission> =
+        own.permissions.iter().filter(|wanted| present.iter().all(|rule| rule.permission != **wanted)).collect();
+    let is_for_peers =
+        |rule: &Rule| admissions.as_ref().map_or(rule.is_for_peer(), |admissions| admissions.keeps(rule));
+    let ours = present.iter().copied().filter(|rule| rule.tags.by_operator());
+    let (kept, mut stale): (Vec<_>, Vec<_>) =
+        ours.partition(|rule| own.permissions.contains(&rule.permission) || is_for_peers(rule));
+    let unwanted =
+        stale.iter().filter(|rule| !rule.is_for_peer()).map(|rule| format!("the extra rule {}", rule.permission));
+    let unmade =
+        missing.iter().filter(|rule| own.on_secondary_blocks.contains(rule)).map(|rule| format!("no rule {rule}"));
+    let difference = Some(listed(unwanted.chain(unmade))).filter(|text| !text.is_empty());
+    if step.findings.defers(target.policy, DriftKind::Rules, difference.map(|text| format!("the group has {text}"))) {
+        stale.retain(|rule| rule.is_for_peer());
+        missing.retain(|rule| !own.on_secondary_blocks.contains(rule));
+    }
+
+    let (mut added, found_full_at) = authorize(step, target, group, Purpose::Own, &missing);
+    if let Some(time) = found_full_at {
+        let for_peers: Vec<_> =
+            kept.iter().copied().filter(|rule| !own.permissions.contains(&rule.permission)).collect();
+        if make_room(step, time, &present, &missing, for_peers, &mut stale) {
+            added = Err(Problem::progressing(format!("Making room in {} for the spec's rules", group.id)));
+        }
+    }
+    // New rules go in before old ones come out, unless there is no room for both.
+    if added.is_ok() || found_full_at.is_some() {
+        revoke(step, group, &stale);
+    }
+    added?;
+    if !step.findings.is_deferred(target.policy, DriftKind::Rules) {
+        relabel(step, &kept, &own.permissions);
+    }
+    restore_tags(step, &listing, &kept);
+    let refuses_peers = admissions.as_ref().ok().map(|admissions| admissions.has_refused);
+    let admission = admissions.and_then(|admissions| {
+        authorize(step, target, group, Purpose::Peers, &admissions.missing.iter().collect::<Vec<_>>()).0
+    });
+    step.findings.degrade_on(admission.clone());
+
+    let attached = target.endpoints.current.iter().flat_map(|current| &current.group_ids);
+    let in_force: BTreeSet<&String> =
+        attached.chain(&target.wanted.spec.firewall.additional_group_ids).chain([&group.id]).collect();
+    let ingress: Vec<&Permission> = listing.ingress(in_force).map(|rule| &rule.permission).collect();
+    let access = step.include(node_access::check(step, target, &GroupId::new(&group.id), &ingress));
+    Ok(Firewall { group: group.clone(), access, admission, refuses_peers })
+}
+
+/// The rule with the tags that we gave it, if we added it.
+pub(super) fn with_our_tags(cx: &Context<'_>, rule: &Arc<Rule>) -> Arc<Rule> {
+    let ledger = &cx.previous.managed;
+    let is_for_peer = ledger.peer_rule_ids.contains(&rule.id);
+    if rule.tags.by_operator() || !(is_for_peer || ledger.rule_ids.contains(&rule.id)) {
+        return rule.clone();
+    }
+    let tags =
+        rule.tags.edited(&TagMap::new(), &[tags::PEER.to_owned()]).edited(&tag_sets::for_rule(cx, is_for_peer), &[]);
+    Arc::new(Rule { tags, ..Rule::clone(rule) })
+}
+
+fn ids_of(rules: &[&Arc<Rule>], is_for_peer: bool) -> Vec<String> {
+    let ours = rules
+        .iter()
+        .filter(|rule| rule.tags.by_operator() && !rule.is_placeholder() && rule.is_for_peer() == is_for_peer);
+    ours.map(|rule| rule.id.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The spec's rules come before those for peers. Once for each refusal, this adds to `stale` as many of those as must
+/// go, blocks first. Says whether that has freed any room.
+fn make_room<'a>(
+    cx: &Context<'_>,
+    refused_at: Timestamp,
+    present: &[&Arc<Rule>],
+    missing: &[&Permission],
+    mut for_peers: Vec<&'a Arc<Rule>>,
+    stale: &mut Vec<&'a Arc<Rule>>,
+) -> bool {
+    let timer = Timer::MadeRoomForRules { refused_at };
+    if cx.running_since(&timer).is_none() {
+        let ingress =
+            |rules: &[&Arc<Rule>]| rules.iter().filter(|rule| rule.permission.direction == Direction::Ingress).count();
+        let needed = ingress(present) + missing.iter().filter(|rule| rule.direction == Direction::Ingress).count();
+        // Where the usual quota does not explain the refusal, the group is as full as it can be.
+        let is_usual = (ingress(present)..needed).contains(&RULES_PER_DIRECTION);
+        let quota = if is_usual { RULES_PER_DIRECTION } else { ingress(present) };
+        let excess = (needed - quota).saturating_sub(ingress(stale));
+        // Peers are not cut off for rules that would not fit even then.
+        if excess == 0 || excess > for_peers.len() {
+            return false;
+        }
+        for_peers.sort_by_key(|rule| !matches!(rule.permission.source, Source::Cidr(_)));
+        stale.extend(for_peers.into_iter().take(excess));
+    }
+    cx.timer(timer);
+    true
+}
+
+/// Other clusters tell our rules for peers by their tags.
+fn restore_tags(step: &mut Draft<'_, RuleStatus>, listing: &Rules, kept: &[&Arc<Rule>]) {
+    for is_for_peer in [true, false] {
+        let stripped =
+            kept.iter().filter(|rule| listing.get(&rule.id).is_some_and(|listed| !listed.tags.by_operator()));
+        let ids: Vec<String> =
+            stripped.filter(|rule| rule.is_for_peer() == is_for_peer).map(|rule| rule.id.clone()).collect();
+        if !ids.is_empty() {
+            step.attempt_optional(Action::Tag { ids, tags: tag_sets::for_rule(step, is_for_peer) });
+        }
+    }
+}
+
+fn own_rules(step: &mut Draft<'_, RuleStatus>, target: &Target<'_>) -> Verdict<OwnRules> {
+    let firewall = &target.wanted.spec.firewall;
+    let mut own = OwnRules::default();
+    let mut defaults = None;
+    for (direction, rules) in DIRECTIONS.into_iter().zip([&firewall.ingress, &firewall.egress]) {
+        for rule in rules {
+            let permission = |source| Permission { direction, ports: rule.ports, source };
+            if let Some(block) = rule.cidr {
+                own.permissions.insert(permission(Source::Cidr(block)));
+                continue;
+            }
+            let sources = match &defaults {
+                Some(sources) => sources,
+                None => defaults.insert(default_sources(step, target)?),
+            };
+            own.permissions.extend(sources.iter().cloned().map(permission));
+            own.on_secondary_blocks
+                .extend(sources.iter().skip(1).filter(|_| firewall.use_vpc_cidr).cloned().map(permission));
+        }
+    }
+    Ok(own)
+}
+
+/// The sources of a rule that names none.
+fn default_sources(step: &mut Draft<'_, RuleStatus>, target: &Target<'_>) -> Verdict<Vec<Source>> {
+    let spec = &target.wanted.spec;
+    if spec.firewall.use_vpc_cidr {
+        let has_ipv6 = spec.ip_address_type.is_some_and(|family| family != IpAddressType::Ipv4);
+        let blocks = step.vpc(&target.vpc_id)?.blocks.clone();
+        return Ok(blocks
+            .into_iter()
+            .filter(|block| has_ipv6 || matches!(block, IpNet::V4(_)))
+            .map(Source::Cidr)
+            .collect());
+    }
+    let found = node_groups::on_instances(step, target)?;
+    step.status.node_group_ids.clone_from(&found);
+    Ok(node_groups::choose(step, target, found)?.into_iter().map(Source::Group).collect())
+}
+
+/// Also says when AWS found the group full, if it did.
+fn authorize(
+    step: &mut Draft<'_, RuleStatus>,
+    target: &Target<'_>,
+    group: &Group,
+    purpose: Purpose,
+    missing: &[&Permission],
+) -> (Verdict, Option<Timestamp>) {
+    let (mut outcome, mut found_full_at) = (Ok(()), None);
+    for direction in DIRECTIONS {
+        let permissions: Vec<Permission> =
+            missing.iter().filter(|rule| rule.direction == direction).map(|&rule| rule.clone()).collect();
+        if !permissions.is_empty() {
+            let tags = target
+                .wanted
+                .tags
+                .clone()
+                .into_iter()
+                .chain(tag_sets::for_rule(step, purpose == Purpose::Peers))
+                .collect();
+            let action = Action::Authorize { group_id: group.id.clone(), direction, purpose, permissions, tags };
+            let refusal = step.retry_state(&action.retry_key()).filter(|retry| retry.failure.class == Class::Quota);
+            found_full_at = found_full_at.or(refusal.map(|retry| retry.at));
+            outcome = outcome.and(Err(step.attempt(action)));
+        }
+    }
+    (outcome, found_full_at)
+}
+
+fn revoke(step: &mut Draft<'_, RuleStatus>, group: &Group, stale: &[&Arc<Rule>]) {
+    for direction in DIRECTIONS {
+        let rules: Vec<Arc<Rule>> =
+            stale.iter().filter(|rule| rule.permission.direction == direction).map(|&rule| rule.clone()).collect();
+        if rules.iter().any(|rule| rule.is_placeholder()) {
+            step.watch(Query::Rules, Pace::Fast);
+        } else if !rules.is_empty() {
+            step.attempt_optional(Action::Revoke { group_id: group.id.clone(), direction, rules });
+        }
+    }
+}
+
+/// A rule can pass between the spec and a peer. Other clusters copy only those that are the spec's.
+fn relabel(step: &mut Draft<'_, RuleStatus>, kept: &[&Arc<Rule>], own: &BTreeSet<Permission>) {
+    for is_for_peer in [true, false] {
+        let mislabelled = kept
+            .iter()
+            .filter(|rule| rule.is_for_peer() != is_for_peer && own.contains(&rule.permission) != is_for_peer);
+        let ids: Vec<String> = mislabelled.map(|rule| rule.id.clone()).collect();
+        if !ids.is_empty() {
+            step.attempt_optional(Action::Tag {
+                ids,
+                tags: TagMap::from([(tags::PEER.to_owned(), is_for_peer.to_string())]),
+            });
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Typed reads. One that has not arrived, or has failed, is a problem and never an empty answer.
+
+use std::sync::Arc;
+
+use super::Context;
+use crate::api::values::{ZoneId, identifiers};
+use crate::model::{
+    Answer, EndpointService, Endpoints, Groups, Instances, Need, Nodes, Pace, Query, Records, Rule, Rules, Subnet,
+    Table, Tags, Unread, Vpc, Zone, ZoneSummary,
+};
+use crate::plan::action::Timer;
+use crate::plan::input::Subject;
+use crate::plan::memory::{READ_LAG, after};
+use crate::plan::problem::{Kind, Problem, Verdict, reason};
+
+/// Reads a query whose answer is of one variant. `None` is AWS's word that the thing does not exist.
+macro_rules! read {
+    ($pass:expr, $query:expr, $need:expr, $variant:ident) => {
+        $pass.read($query, $need.into()).map(|answer| match answer {
+            Answer::$variant(value) => Some(value),
+            _ => None,
+        })
+    };
+}
+
+impl Context<'_> {
+    fn read(&self, query: Query, need: Need) -> Verdict<Answer> {
+        match self.input.cloud.read(query, need) {
+            Ok(snapshot) => Ok(snapshot.answer),
+            Err(Unread::Failed(failure)) => Err(Problem::from(&failure).unverified()),
+            Err(Unread::Loading) => {
+                self.is_loading.set(true);
+                Err(Problem::loading())
+            }
+        }
+    }
+
+    /// Starts a read or quickens its pace, without depending on it.
+    pub fn watch(&self, query: Query, need: impl Into<Need>) {
+        let _ = self.input.cloud.read(query, need.into());
+    }
+
+    /// A read from after the spec's last edit: what the editor made just before is in it.
+    pub fn since_edit(&self, pace: Pace) -> Need {
+        pace.since(self.memory().edited_at)
+    }
+
+    /// For descriptions that a refused request may have shown to be out of date.
+    fn since_edit_or_refusal(&self, pace: Pace) -> Need {
+        pace.since(self.memory().edited_at.max(self.memory().history.contradicted_at))
+    }
+
+    /// The instances of the nodes. `None` if there is no Node, or if they may not be described.
+    pub fn instances(&self, nodes: &Nodes) -> Verdict<Option<Arc<Instances>>> {
+        if nodes.instance_ids.is_empty() {
+            return Ok(None);
+        }
+        let query = Query::Instances(nodes.instance_ids.clone());
+        let instances = match read!(self, query.clone(), Pace::Rare, Instances) {
+            // Denied, or refused by an API that lacks the call.
+            Err(problem) if problem.kind == Kind::Stalled => None,
+            result => result?,
+        };
+        if let Some(listed) = instances.as_ref().filter(|it| (1..nodes.instance_ids.len()).contains(&it.count)) {
+            // A new instance may not be listed yet.
+            let started = self.timer(Timer::InstancesUnlisted { listed: listed.count, nodes: nodes.count });
+            if !self.has_come(after(started, READ_LAG)) {
+                self.watch(query, Pace::Fast);
+            }
+        }
+        Ok(instances.filter(|instances| instances.count > 0))
+    }
+
+    pub fn endpoints(&self, need: impl Into<Need>) -> Verdict<Arc<Endpoints>> {
+        read!(self, Query::Endpoints, need, Endpoints).and_then(listed)
+    }
+
+    pub fn groups(&self, need: impl Into<Need>) -> Verdict<Arc<Groups>> {
+        read!(self, Query::Groups, need, Groups).and_then(listed)
+    }
+
+    pub fn rules(&self, need: impl Into<Need>) -> Verdict<Arc<Rules>> {
+        read!(self, Query::Rules, need, Rules).and_then(listed)
+    }
+
+    pub fn subnets(&self) -> Verdict<Arc<Table<Subnet>>> {
+        read!(self, Query::Subnets, self.since_edit_or_refusal(Pace::Routine), Subnets).and_then(listed)
+    }
+
+    pub fn vpcs(&self) -> Verdict<Arc<Table<Vpc>>> {
+        read!(self, Query::Vpcs, self.since_edit(Pace::Routine), Vpcs).and_then(listed)
+    }
+
+    pub fn vpc(&self, id: &str) -> Verdict<Arc<Vpc>> {
+        let missing = || {
+            Problem::stalled(reason::NO_SUBNETS, format!("The VPC {id} does not exist"))
+                .with_fix("recreate this object in another")
+        };
+        self.vpcs()?.get(id).cloned().ok_or_else(missing)
+    }
+
+    pub fn service(&self, name: &str, region: Option<&String>) -> Verdict<Arc<EndpointService>> {
+        let query = Query::Service { name: name.to_owned(), region: region.cloned() };
+        read!(self, query.clone(), self.since_edit_or_refusal(Pace::Rare), Service)?.ok_or_else(|| {
+            self.watch(query, self.blocked_pace());
+            let Subject { account_id, region: own_region, .. } = self.subject;
+            let asked = region.unwrap_or(own_region);
+            let fix = match identifiers::region_of_service(name).filter(|named| named != asked) {
+                Some(named) => format!("its name says {named}, so set spec.serviceRegion to that"),
+                None => "correct the name, or ask its owner to allow the account".to_owned(),
+            };
+            let message = format!(
+                "spec.serviceName: {name} does not exist in {asked}, or does not allow account {account_id} to \
+             connect"
+            );
+            Problem::stalled(reason::SERVICE_NOT_FOUND, message).with_fix(fix)
+        })
+    }
+
+    pub fn addresses(&self, interface_ids: &[String], need: impl Into<Need>) -> Verdict<Vec<String>> {
+        read!(self, Query::Addresses(interface_ids.to_vec()), need, Addresses).and_then(listed)
+    }
+
+    pub fn may_revoke(&self, rule: &Rule) -> Verdict<bool> {
+        let query = Query::MayRevoke { group_id: rule.group_id.clone(), rule_id: rule.id.clone() };
+        read!(self, query, self.since_edit(Pace::Routine), MayRevoke).and_then(listed)
+    }
+
+    pub fn vpc_zones(&self, vpc_id: &str, need: impl Into<Need>) -> Verdict<Arc<Vec<ZoneSummary>>> {
+        read!(self, Query::VpcZones(vpc_id.to_owned()), need, VpcZones).map(Option::unwrap_or_default)
+    }
+
+    pub fn zone(&self, id: &ZoneId, need: impl Into<Need>) -> Verdict<Option<Arc<Zone>>> {
+        read!(self, Query::Zone(id.clone()), need, Zone)
+    }
+
+    pub fn zone_tags(&self, id: &ZoneId, need: impl Into<Need>) -> Verdict<Option<Tags>> {
+        read!(self, Query::ZoneTags(id.clone()), need, ZoneTags)
+    }
+
+    pub fn records(&self, id: &ZoneId, need: impl Into<Need>) -> Verdict<Option<Arc<Records>>> {
+        read!(self, Query::Records(id.clone()), need, Records)
+    }
+}
+
+fn listed<T>(answer: Option<T>) -> Verdict<T> {
+    answer.ok_or_else(Problem::loading)
+}

@@ -1,0 +1,129 @@
+//! Taking over an endpoint that something else made, with its owner's consent.
+
+use jiff::SignedDuration;
+
+use super::ownership::ANSWER_ON_ENDPOINT;
+use crate::api::ledger::{Contest, DriftKind, Inheritance};
+use crate::api::valid::is_reserved_tag;
+use crate::model::{Endpoint, Pace, Tags, tags};
+use crate::plan::action::{Action, Timer};
+use crate::plan::input::Wanted;
+use crate::plan::inventory::Inventory;
+use crate::plan::memory::after;
+use crate::plan::network;
+use crate::plan::problem::{Problem, Verdict, reason};
+use crate::plan::step::{Context, Draft, Outcome, status_part};
+use crate::plan::tag_sets::{self, OwnerTag, set_owner_tag};
+
+status_part!(AdoptionStatus {} managed {
+    contest: Option<Box<Contest>>, inherited: Option<Box<Inheritance>>, adopted_tag_keys: Vec<String>
+});
+
+/// Succeeds once the endpoint that the spec names, if any, carries our tags.
+pub(in crate::plan) fn adopt(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    inventory: &Inventory,
+    status: AdoptionStatus,
+) -> Outcome<AdoptionStatus, Verdict> {
+    cx.draft(status, |step| {
+        let Some(id) = &wanted.spec.adopt_endpoint_id else { return Ok(()) };
+        if inventory.owns(id) {
+            return Ok(());
+        }
+        let refused = |why: &str, fix: &str| {
+            Problem::stalled(reason::ADOPTION_REFUSED, format!("spec.adoptVpcEndpointId: {id} {why}")).with_fix(fix)
+        };
+        let Some(endpoint) = inventory.endpoints.get(id).filter(|endpoint| endpoint.state.is_live()) else {
+            let place = format!("account {} in {}", step.subject.account_id, step.subject.region);
+            let problem = refused(&format!("is not a live endpoint of {place}"), "correct the id, or remove the field");
+            if step.previous.vpc_endpoint_id.is_empty() && inventory.own_endpoints.is_empty() {
+                return Err(problem);
+            }
+            // The adopted endpoint was lost or replaced, and its successor is ours.
+            step.findings.degrade(problem);
+            return Ok(());
+        };
+        let has_tried_to_reserve = step.status.contest.as_ref().is_some_and(|contest| contest.about == *id);
+        if endpoint.tags.is_managed() && has_tried_to_reserve {
+            return Err(adopted_by_another(id));
+        }
+        if let Some((why, fix)) = objection(step, wanted, inventory, endpoint)? {
+            return Err(refused(&why, &fix));
+        }
+
+        // A retained endpoint comes with its group, whose consent tag may be newer than the shared listing.
+        let settled = endpoint.tags.by_operator().then(|| step.let_settle(Timer::AdoptingGroup));
+        reserve(step, endpoint)?;
+        let groups = step.groups(Pace::Routine.since(settled.transpose()?))?;
+        step.status.inherited = super::inheritance(step, wanted, vec![DriftKind::Subnets, DriftKind::Rules]);
+        step.status.adopted_tag_keys =
+            endpoint.tags.iter().map(|(key, _)| key.to_owned()).filter(|key| !is_reserved_tag(key)).collect();
+        let ownership = tag_sets::ownership(step, &Tags::default());
+        let retained = endpoint.group_ids.iter().filter_map(|id| groups.get(id));
+        let retained = retained.filter(|group| {
+            group.tags.by_operator() && group.tags.is_true(tags::ADOPTABLE) && !group.tags.is_managed()
+        });
+        if let Some(group) = retained.into_iter().next() {
+            return Err(step.attempt(Action::Tag { ids: vec![group.id.clone()], tags: ownership }));
+        }
+        let mut tags = ownership;
+        tags.insert(tags::ADOPTED.to_owned(), "true".to_owned());
+        Err(step.attempt(Action::Tag { ids: vec![id.clone()], tags }))
+    })
+}
+
+/// Why the endpoint cannot be adopted, and the fix.
+fn objection(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    inventory: &Inventory,
+    endpoint: &Endpoint,
+) -> Verdict<Option<(String, String)>> {
+    let (why, fix) = if !endpoint.tags.is_true(tags::ADOPTABLE) {
+        ("lacks its owner's consent".into(), format!("tag it {}=true", tags::ADOPTABLE))
+    } else if endpoint.tags.is_managed() {
+        let object = endpoint.tags.get(tags::OBJECT).unwrap_or("another object");
+        (format!("is managed by {object}"), "delete that one with deletionPolicy: Retain first".into())
+    } else if !endpoint.is_interface {
+        ("is not an interface endpoint".into(), "name one that is".into())
+    } else if endpoint.is_requester_managed {
+        ("is managed by another AWS service, which alone can change it".into(), "name another endpoint".into())
+    } else if endpoint.service != wanted.service {
+        (format!("connects to {}", endpoint.service), "set spec.serviceName to that, or name another endpoint".into())
+    } else if !network::allowed_vpcs(cx, wanted, inventory)?.contains(&endpoint.vpc_id) {
+        (format!("is in {}", endpoint.vpc_id), "make spec.vpc select that VPC, or name another endpoint".into())
+    } else {
+        return Ok(None);
+    };
+    Ok(Some((why, fix)))
+}
+
+/// Of objects that adopt one endpoint at once, this succeeds for one: the last to write the tag.
+fn reserve(step: &mut Draft<'_, AdoptionStatus>, endpoint: &Endpoint) -> Verdict {
+    let action = set_owner_tag(&endpoint.id, format!("{} {}", OwnerTag::NOBODY, step.owner_id));
+    step.status.contest = Some(Box::new(Contest { about: endpoint.id.clone(), asked: true, answered: false }));
+    match OwnerTag::on(&endpoint.tags).asker {
+        Some(asker) if asker == step.owner_id => {
+            step.endpoints(Pace::Fast.since(step.let_settle(Timer::AdoptionReserved)?))?;
+            if step.is_unconfirmed(&action) {
+                step.has_come(after(step.now, SignedDuration::from_secs(1)));
+                return Err(Problem::progressing("Waiting for AWS's reads to catch up").unverified());
+            }
+            Ok(())
+        }
+        Some(asker) => {
+            let deadline = after(step.timer(Timer::AdoptionReservedBy(asker.to_owned())), ANSWER_ON_ENDPOINT);
+            Err(if step.has_come(deadline) { step.attempt(action) } else { adopted_by_another(&endpoint.id) })
+        }
+        None => Err(step.attempt(action)),
+    }
+}
+
+fn adopted_by_another(endpoint_id: &str) -> Problem {
+    let message = format!(
+        "spec.adoptVpcEndpointId: another object adopted {endpoint_id} at the same moment, most likely from the same \
+         manifest in another cluster"
+    );
+    Problem::stalled(reason::CONFLICT, message).with_fix("remove the field, and this object gets its own endpoint")
+}
