@@ -87,7 +87,7 @@ spec:
                 format: int64
                 type: integer
               conditions:
-                description: '`Ready` is true when every connection that meets the criteria has been accepted. `Stalled` is present when only a person can mend the object.'
+                description: '`Ready` is true when every connection that meets the criteria has been accepted. `Stalled` is present when only a person can fix the object.'
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:

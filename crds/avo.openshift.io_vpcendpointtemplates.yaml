@@ -584,7 +584,7 @@ spec:
             description: How far the children follow the template.
             properties:
               conditions:
-                description: '`Ready` is true when every wanted child exists and matches the template. `Stalled` is present when only a person can mend the template.'
+                description: '`Ready` is true when every wanted child exists and matches the template. `Stalled` is present when only a person can fix the template.'
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:

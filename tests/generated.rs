@@ -50,7 +50,7 @@ fn kind_page(crd: &Crd) -> String {
     }
     if crd.kind() == "VpcEndpoint" {
         page += "\n## Rules at admission\n\nThe API server refuses a new object or an edited spec that breaks one of these. \
-                 An object that was stored earlier can still be labelled and deleted.\n\n| Field | Refusal | Cure |\n|---|---|---|\n";
+                 An object that was stored earlier can still be labelled and deleted.\n\n| Field | Refusal | Fix |\n|---|---|---|\n";
         for admission::Rule { field, refusal, .. } in admission::rules() {
             page += &format!("| `{field}` | {} | {} |\n", refusal.problem, refusal.cure);
         }

@@ -1,4 +1,4 @@
-//! Large fleets: taken over, at rest, mending drift, and restarted.
+//! Large fleets: taken over, at rest, fixing drift, and restarted.
 
 use std::time::{Duration, Instant};
 
@@ -142,7 +142,7 @@ impl<'a> Fleet<'a> {
     }
 
     async fn mend_records(&self) {
-        let mend = async |turn: u32| {
+        let fix = async |turn: u32| {
             sleep(DELETION_INTERVAL * turn).await;
             let member = &self.members[self.members.len() * turn as usize / DELETIONS as usize];
             let (aws, name) = (&self.sandbox.aws, member.dns_name());
@@ -150,7 +150,7 @@ impl<'a> Fleet<'a> {
             let is_back = async || aws.record(&member.zone.id, &name, "CNAME").is_some();
             seconds_until(Instant::now(), REPAIR_PATIENCE, is_back).await
         };
-        let times = join_all((0..DELETIONS).map(mend)).await;
+        let times = join_all((0..DELETIONS).map(fix)).await;
         self.run.record(Figure::RecordBack, times.into_iter().try_fold(0.0, |longest, it| Some(it?.max(longest))));
     }
 

@@ -75,7 +75,7 @@ pub struct VpcEndpointAcceptanceStatus {
     /// The number of connections that the operator has accepted for this object.
     pub accepted_connections: i64,
     /// `Ready` is true when every connection that meets the criteria has been accepted. `Stalled` is present when only
-    /// a person can mend the object.
+    /// a person can fix the object.
     #[serde(skip_serializing_if = "is_unset")]
     pub conditions: Vec<Condition>,
 }

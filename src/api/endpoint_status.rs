@@ -61,7 +61,7 @@ pub struct VpcEndpointStatus {
     #[serde(skip_serializing_if = "is_unset")]
     pub managed: Ledger,
     /// `Ready` is true when a pod in this cluster can connect by the promised name. `Stalled` is present when only a
-    /// person can mend the object.
+    /// person can fix the object.
     #[serde(skip_serializing_if = "is_unset")]
     pub conditions: Vec<Condition>,
 }

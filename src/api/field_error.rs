@@ -1,4 +1,4 @@
-//! Errors in what a person wrote: the field, the problem and the cure.
+//! Errors in what a person wrote: the field, the problem and the fix.
 
 use std::fmt::Display;
 
@@ -52,7 +52,7 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
-/// Collects every error of a validation, so that all can be mended at once.
+/// Collects every error of a validation, so that all can be fixed at once.
 #[derive(Debug, Default)]
 pub struct Findings(Vec<FieldError>);
 

@@ -98,7 +98,7 @@ pub struct VpcEndpointTemplateStatus {
     /// The number of those that are Ready.
     pub ready_endpoints: i32,
     /// `Ready` is true when every wanted child exists and matches the template. `Stalled` is present when only a person
-    /// can mend the template.
+    /// can fix the template.
     #[serde(skip_serializing_if = "is_unset")]
     pub conditions: Vec<Condition>,
 }

@@ -119,12 +119,12 @@ impl Fleet {
         if let (Some(name), []) = (name, &found[..]) {
             let place = namespace.map_or("any namespace".to_owned(), |namespace| format!("namespace {namespace}"));
             let nearest = crate::document::nearest(name, in_scope().map(|key| key.1.as_str()));
-            let cure = match (&self.config.cache_namespace, nearest) {
+            let fix = match (&self.config.cache_namespace, nearest) {
                 (_, Some(nearest)) => format!("did you mean {nearest}?"),
                 (Some(served), _) => format!("the operator serves only namespace {served}"),
                 _ => "`status` lists them".to_owned(),
             };
-            bail!("there is no VpcEndpoint {name} in {place}; {cure}");
+            bail!("there is no VpcEndpoint {name} in {place}; {fix}");
         }
         Ok(found)
     }
@@ -163,14 +163,14 @@ pub async fn read(account: &Account, query: Query) -> Result<Answer, Failure> {
 
 /// For someone who runs a command, and not for the operator.
 pub fn describe_failure(failure: &Failure) -> String {
-    let cure = match failure.class {
+    let fix = match failure.class {
         Class::Denied => {
             return format!("your AWS identity may not call {}; grant it, or use another", failure.missing_action());
         }
         Class::Credentials => "this command uses your own AWS credentials, so set AWS_PROFILE or log in again",
         _ => "check that AWS can be reached from here, and try again",
     };
-    format!("{} failed: {}; {cure}", failure.action, failure.message.trim_end_matches('.'))
+    format!("{} failed: {}; {fix}", failure.action, failure.message.trim_end_matches('.'))
 }
 
 /// Objects in other namespaces can share a zone or an endpoint, so all are read where that is allowed.

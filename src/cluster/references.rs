@@ -129,6 +129,6 @@ fn control_plane(object: DynamicObject) -> ControlPlane {
     }
 }
 
-fn not_found(field: &str, what: &str, cure: &str) -> Problem {
-    Problem::stalled(reason::REFERENCE_NOT_FOUND, format!("{field}: there is no {what}")).with_fix(cure)
+fn not_found(field: &str, what: &str, fix: &str) -> Problem {
+    Problem::stalled(reason::REFERENCE_NOT_FOUND, format!("{field}: there is no {what}")).with_fix(fix)
 }

@@ -29,7 +29,7 @@ pub fn parse(bytes: &[u8]) -> Parsed {
     match (documents.next(), documents.next()) {
         (Some(only), None) => from_document(only),
         // A file is empty for a moment while it is rewritten, and the defaults would be a guess.
-        (None, _) => refused(Diagnostic::at_line(1, Invalid::new("the config is empty", header_cure()))),
+        (None, _) => refused(Diagnostic::at_line(1, Invalid::new("the config is empty", header_fix()))),
         (_, Some(second)) => {
             refused(Diagnostic::at_line(second.line_of(""), Invalid::new("a second document starts here", "keep one")))
         }
@@ -65,7 +65,7 @@ pub fn schema() -> Value {
     schema
 }
 
-fn header_cure() -> String {
+fn header_fix() -> String {
     format!("start it with `apiVersion: {API_VERSION}` and `kind: {KIND}`")
 }
 
@@ -76,7 +76,7 @@ fn check_header(document: &Document) -> Result<(), FieldError> {
             "" => "is missing".to_owned(),
             found => format!("is {}, not {wanted}", quoted(found)),
         };
-        return Err(Invalid::new(problem, header_cure()).at(key));
+        return Err(Invalid::new(problem, header_fix()).at(key));
     }
     Ok(())
 }
@@ -117,8 +117,8 @@ fn normalise_election(election: &mut LeaderElection, found: &mut Findings) {
     election.resource_name = name.unwrap_or_default();
     normalise_option("leaderElection.resourceNamespace", &mut election.resource_namespace, identifiers::label, found);
     if !(election.retry_period < election.renew_deadline && election.renew_deadline < election.lease_duration) {
-        let cure = "keep retryPeriod below renewDeadline, and renewDeadline below leaseDuration";
-        found.add("leaderElection", Invalid::new("its periods could let two replicas act at once", cure));
+        let fix = "keep retryPeriod below renewDeadline, and renewDeadline below leaseDuration";
+        found.add("leaderElection", Invalid::new("its periods could let two replicas act at once", fix));
     }
 }
 

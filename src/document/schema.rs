@@ -159,15 +159,15 @@ impl<'s> Walk<'s> {
 
 fn unknown_field(key: &str, schema: &Value) -> Invalid {
     let known = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-    let cure = match nearest(key, known) {
+    let fix = match nearest(key, known) {
         Some(known) => format!("did you mean `{known}`?"),
         None => "remove it, or check its indentation".to_owned(),
     };
-    Invalid::new("is not a known field", cure)
+    Invalid::new("is not a known field", fix)
 }
 
 fn check_type(value: &Value, wanted: &str) -> Result<(), Invalid> {
-    let cure = match (wanted, value) {
+    let fix = match (wanted, value) {
         ("object", Value::Object(_))
         | ("array", Value::Array(_))
         | ("string", Value::String(_))
@@ -182,12 +182,12 @@ fn check_type(value: &Value, wanted: &str) -> Result<(), Invalid> {
         _ => "write a number",
     };
     Err(match value {
-        Value::String(text) => Invalid::value(text, "is a string", cure),
-        Value::Object(_) => Invalid::new("is a mapping", cure),
-        Value::Array(_) => Invalid::new("is a list", cure),
-        Value::Null => Invalid::new("is empty", cure),
-        Value::Bool(_) => Invalid::new(format!("is read as the boolean {value}"), cure),
-        Value::Number(_) => Invalid::new(format!("is read as the number {value}"), cure),
+        Value::String(text) => Invalid::value(text, "is a string", fix),
+        Value::Object(_) => Invalid::new("is a mapping", fix),
+        Value::Array(_) => Invalid::new("is a list", fix),
+        Value::Null => Invalid::new("is empty", fix),
+        Value::Bool(_) => Invalid::new(format!("is read as the boolean {value}"), fix),
+        Value::Number(_) => Invalid::new(format!("is read as the number {value}"), fix),
     })
 }
 

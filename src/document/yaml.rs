@@ -126,11 +126,11 @@ fn is_beyond_limits(error: &serde_saphyr::Error) -> bool {
 }
 
 fn too_complex(Limits { depth, aliases, nodes, .. }: Limits) -> Invalid {
-    let cure = format!(
+    let fix = format!(
         "keep within {depth} levels of nesting, {aliases} aliases and {nodes} values, or split the file; aliases may add \
          {ALIASED_NODES} values"
     );
-    Invalid::new("the YAML is too complex", cure)
+    Invalid::new("the YAML is too complex", fix)
 }
 
 /// UTF-8, or the UTF-16 that Windows PowerShell writes, without the byte order mark.

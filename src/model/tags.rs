@@ -24,7 +24,7 @@ pub const MIGRATING: &str = "avo.openshift.io/migrating";
 pub const PEER: &str = "avo.openshift.io/peer";
 pub const ADOPTABLE: &str = "avo.openshift.io/adoptable";
 pub const ADOPTED: &str = "avo.openshift.io/adopted";
-/// Differences that came with the endpoint are still being held back.
+/// Differences that came with the endpoint are still deferred.
 pub const INHERITED: &str = "avo.openshift.io/inherited";
 
 /// Which object of which installation manages the resource, since clusters can share an id by mistake. A second word

@@ -93,7 +93,7 @@ impl Follower {
                 warn(ctx, "InvalidConfig", &format!("{why}. The last good config stays in force"));
             }
             Err(why) => {
-                warn(ctx, "InvalidConfig", &format!("{why}. Nothing is done until it is mended"));
+                warn(ctx, "InvalidConfig", &format!("{why}. Nothing is done until it is corrected"));
                 ctx.health.set_blocker("config", Some(why));
             }
         }

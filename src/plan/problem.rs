@@ -88,7 +88,7 @@ pub enum Kind {
     Waiting,
     /// It failed, and is tried again with backoff.
     Retrying,
-    /// Only a person can mend it.
+    /// Only a person can fix it.
     Stalled,
 }
 

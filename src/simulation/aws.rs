@@ -12,6 +12,8 @@ use crate::plan::{Action, NewEndpoint, Receipt};
 
 const TRANSITION: SignedDuration = SignedDuration::from_secs(7);
 
+type Reply = Result<Receipt, Class>;
+
 #[derive(Default)]
 pub struct Aws {
     pub account: Account,
@@ -21,8 +23,8 @@ pub struct Aws {
     pub calls: Vec<(Timestamp, &'static str, Action, Result<(), Class>)>,
     /// Some write touched what is not its cluster's.
     pub has_trespass: bool,
-    /// Writes that it accepts and does not apply.
-    pub ignores: Option<fn(&Action) -> bool>,
+    /// Gives the answer to the writes that are not to be applied.
+    pub interference: Option<fn(&Action) -> Option<Reply>>,
     history: Vec<(Timestamp, Account)>,
     /// When each endpoint in transition moves on.
     transitions: BTreeMap<String, Timestamp>,
@@ -53,10 +55,8 @@ impl Aws {
 
     pub fn write(&mut self, cluster: &'static str, action: &Action) -> Result<Receipt, Class> {
         let is_own = is_own(cluster, action, &self.account);
-        let result = match self.ignores.is_some_and(|ignores| ignores(action)) {
-            true => Ok(Receipt::Nothing),
-            false => self.judge(action).and_then(|()| self.commit(action)),
-        };
+        let interfered = self.interference.and_then(|answer| answer(action));
+        let result = interfered.unwrap_or_else(|| self.judge(action).and_then(|()| self.commit(action)));
         let lost_a_race = matches!((action, &result), (Action::ChangeRecords { .. }, Err(Class::Stale)));
         self.has_trespass |= !is_own && !lost_a_race;
         self.calls.push((clock::now(), cluster, action.clone(), result.clone().map(drop)));

@@ -13,6 +13,7 @@ mod single_object;
 mod timers;
 mod world;
 
+pub(crate) use self::account::Account;
 pub(crate) use self::api_server::ApiServer;
 
 use proptest::prelude::ProptestConfig;
@@ -21,7 +22,8 @@ use serde_json::{Value, json};
 use crate::api::{VpcEndpointSpec, arbitrary};
 
 const VPC: &str = "vpc-1";
-const SERVICES: [&str; 2] = ["com.amazonaws.vpce.us-east-1.vpce-svc-1", "com.amazonaws.vpce.us-east-1.vpce-svc-2"];
+pub(crate) const SERVICES: [&str; 2] =
+    ["com.amazonaws.vpce.us-east-1.vpce-svc-1", "com.amazonaws.vpce.us-east-1.vpce-svc-2"];
 const CLUSTERS: [&str; 3] = ["alpha", "beta", "gamma"];
 const ZONE: &str = "example.net";
 /// The first service's private DNS name, and the record on the Route53 path.

@@ -48,8 +48,8 @@ async fn what_only_aws_can_refute_stalls_alone_and_recovers_when_mended() {
         assert!(!status.is_ready());
     }
 
-    let (_, mended) = cluster.create_ready("service", &sandbox.spec()).await;
-    assert!(mended.condition("Stalled").is_none());
+    let (_, fixed) = cluster.create_ready("service", &sandbox.spec()).await;
+    assert!(fixed.condition("Stalled").is_none());
 
     futures::future::join_all(bad.iter().map(|(object, _)| object).chain([&good]).map(|object| object.delete())).await;
     sandbox.assert_unchanged_since(&before);

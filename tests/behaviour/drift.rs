@@ -36,7 +36,7 @@ async fn whatever_is_deleted_or_edited_by_hand_returns() {
 
     let service = cluster.service("api");
     service.patch_spec(json!({"externalName": "elsewhere.example.org"})).await;
-    eventually("the Service is mended", async || service.get().await["spec"]["externalName"] == NAME).await;
+    eventually("the Service is fixed", async || service.get().await["spec"]["externalName"] == NAME).await;
     service.start_deleting().await;
     eventually("the Service is back", async || service.exists().await).await;
 

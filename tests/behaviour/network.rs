@@ -94,7 +94,7 @@ async fn a_rule_with_no_source_is_not_ready_until_the_node_groups_are_found() {
     let sourceless = |now: &sandbox::status::Status| {
         now.condition("AWSSecurityGroupReady").is_some_and(|group| group.message.contains("nodeSecurityGroupIds"))
     };
-    let status = object.wait_until("the cure for a rule with no source", sourceless).await;
+    let status = object.wait_until("the fix for a rule with no source", sourceless).await;
     assert!(!status.is_ready() && !status.is_true("AWSSecurityGroupReady"));
 
     cluster.nodes.node_group_ids.iter().for_each(|group| sandbox.aws.tag(group, &tag, "owned"));

@@ -100,8 +100,8 @@ pub(super) fn validate(dns: &CustomDns) -> Result<Dns, Vec<FieldError>> {
         (true, []) => route53(zone, multicluster, found).map(Dns::Route53),
         (true, _) => found.keep(OUTPUTS, Err(Invalid::new("excludes route53PrivateHostedZone", "remove one of them"))),
         (false, []) if multicluster.is_some() => {
-            let cure = "select a zone in route53PrivateHostedZone, or add externalDns.outputs";
-            found.keep(MULTICLUSTER, Err(Invalid::new("has nowhere to be published", cure)))
+            let fix = "select a zone in route53PrivateHostedZone, or add externalDns.outputs";
+            found.keep(MULTICLUSTER, Err(Invalid::new("has nowhere to be published", fix)))
         }
         (false, []) => Some(Dns::None),
         (false, written) => {
@@ -171,8 +171,8 @@ fn zone_selector(zone: &Route53PrivateHostedZone, found: &mut Findings) -> Optio
     } else if reference.value_from.hosted_control_plane_ref.is_some() {
         return Some(ZoneSelector::HostedControlPlane);
     } else {
-        let cure = "set autoDiscoverPrivateHostedZone, id, domainName or domainNameRef";
-        ("", Err(Invalid::new("selects no hosted zone", cure)))
+        let fix = "set autoDiscoverPrivateHostedZone, id, domainName or domainNameRef";
+        ("", Err(Invalid::new("selects no hosted zone", fix)))
     };
     found.keep(format_args!("{ZONE}{field}"), selector)
 }

@@ -165,11 +165,11 @@ fn check_record_family(spec: &VpcEndpointSpec) -> Result<(), Invalid> {
 }
 
 fn policy(text: &str) -> Result<serde_json::Value, Invalid> {
-    let cure = "write an IAM policy as a JSON object";
+    let fix = "write an IAM policy as a JSON object";
     match serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}')) {
         Ok(policy) if policy.is_object() => Ok(policy),
-        Ok(_) => Err(Invalid::new("is not a JSON object", cure)),
-        Err(error) => Err(Invalid::new(format!("is not JSON ({error})"), cure)),
+        Ok(_) => Err(Invalid::new("is not a JSON object", fix)),
+        Err(error) => Err(Invalid::new(format!("is not JSON ({error})"), fix)),
     }
 }
 
@@ -178,8 +178,8 @@ fn tags(tags: &BTreeMap<String, String>, found: &mut Findings) -> BTreeMap<Strin
         if is_reserved_tag(key) {
             found.add("spec.tags", Invalid::value(key, "is a key that AWS or the operator sets", "use another key"));
         } else if !is_set(key) || key.chars().count() > 127 || value.chars().count() > 256 {
-            let cure = "use a key of 1 to 127 characters and a value of at most 256";
-            found.add("spec.tags", Invalid::value(key, "does not fit in an AWS tag", cure));
+            let fix = "use a key of 1 to 127 characters and a value of at most 256";
+            found.add("spec.tags", Invalid::value(key, "does not fit in an AWS tag", fix));
         } else if key.chars().chain(value.chars()).any(char::is_control) {
             found.add("spec.tags", Invalid::value(key, "holds a line break or other control character", "remove it"));
         }

@@ -114,7 +114,7 @@ proptest! {
     #![proptest_config(arbitrary::seeded())]
 
     #[test]
-    fn any_spec_is_accepted_or_refused_with_a_field_and_a_cure(written in arbitrary::endpoint_spec()) {
+    fn any_spec_is_accepted_or_refused_with_a_field_and_a_fix(written in arbitrary::endpoint_spec()) {
         let spec: VpcEndpointSpec = serde_json::from_value(written.clone()).unwrap();
         let refused = admission::refusals(&json!({ "spec": written }), admission::ENDPOINT_SPEC);
         for errors in [spec.validate().err(), spec.dns().err()].into_iter().flatten() {

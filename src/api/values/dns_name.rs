@@ -30,8 +30,8 @@ impl DnsName {
                 && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         };
         if !name.split('.').enumerate().all(|(index, label)| is_label(label) || (index, label) == (0, "*")) {
-            let cure = "use labels of 1 to 63 ASCII letters, digits, - or _, joined by dots";
-            return Err(Invalid::value(text, "is not a DNS name", cure));
+            let fix = "use labels of 1 to 63 ASCII letters, digits, - or _, joined by dots";
+            return Err(Invalid::value(text, "is not a DNS name", fix));
         }
         Ok(Self(name.into()))
     }

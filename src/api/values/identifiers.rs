@@ -63,8 +63,8 @@ pub fn service_name(text: &str) -> Result<String, Invalid> {
     if made_of(name, 255, ".-_") {
         return Ok(name.to_owned());
     }
-    let cure = "use one such as com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0";
-    Err(Invalid::value(text, "is not an endpoint service name", cure))
+    let fix = "use one such as com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0";
+    Err(Invalid::value(text, "is not an endpoint service name", fix))
 }
 
 /// The region that is part of a service's name.
@@ -90,11 +90,11 @@ pub fn role_arn(text: &str) -> Result<String, Invalid> {
 
 /// A CIDR block with its host bits cleared, as AWS stores it.
 pub fn cidr(text: &str) -> Result<IpNet, Invalid> {
-    let cure = "use an address and a prefix length, such as 10.0.0.0/16 or 2001:db8::/32";
+    let fix = "use an address and a prefix length, such as 10.0.0.0/16 or 2001:db8::/32";
     text.trim()
         .parse::<IpNet>()
         .map(|block| block.trunc())
-        .map_err(|_| Invalid::value(text, "is not a CIDR block", cure))
+        .map_err(|_| Invalid::value(text, "is not a CIDR block", fix))
 }
 
 /// An RFC 1123 label, as a namespace's name is.
@@ -107,12 +107,12 @@ pub fn object_name(text: &str) -> Result<String, Invalid> {
     kubernetes_name(text, 253, "-.", "use at most 253 letters, digits, and inner hyphens and dots")
 }
 
-fn kubernetes_name(text: &str, max_length: usize, punctuation: &str, cure: &str) -> Result<String, Invalid> {
+fn kubernetes_name(text: &str, max_length: usize, punctuation: &str, fix: &str) -> Result<String, Invalid> {
     let name = text.trim().to_ascii_lowercase();
     if made_of(&name, max_length, punctuation) && !name.starts_with(['-', '.']) && !name.ends_with(['-', '.']) {
         return Ok(name);
     }
-    Err(Invalid::value(text, "is not a valid name", cure))
+    Err(Invalid::value(text, "is not a valid name", fix))
 }
 
 /// Whether `text` has 1 to `max_length` ASCII letters, digits and characters of `punctuation`.

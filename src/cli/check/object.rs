@@ -64,8 +64,8 @@ fn schema_for(document: &Document) -> Result<&'static Value, FieldError> {
     let (kind, api_version) = (document.text("kind"), document.text("apiVersion"));
     let versions = SCHEMAS.get(kind).ok_or_else(|| {
         let known = nearest(kind, SCHEMAS.keys().map(String::as_str).chain(["AvoConfig"]));
-        let cure = format!("did you mean `{}`?", known.unwrap_or("VpcEndpoint"));
-        Invalid::value(kind, format!("is not a kind of {GROUP}"), cure).at("kind")
+        let fix = format!("did you mean `{}`?", known.unwrap_or("VpcEndpoint"));
+        Invalid::value(kind, format!("is not a kind of {GROUP}"), fix).at("kind")
     })?;
     versions.get(api_version).ok_or_else(|| {
         let newest = versions.keys().next_back().map_or("", String::as_str);

@@ -1,4 +1,4 @@
-//! `explain`: the chain from a name to the rules, with the first broken link and its cure.
+//! `explain`: the chain from a name to the rules, with the first broken link and its fix.
 
 mod chain;
 mod diagnosis;

@@ -13,6 +13,7 @@ use super::examination::local_cause;
 use super::flags::{Inquiry, Target};
 use super::fleet::{Fleet, describe_failure};
 use super::output::{DOUBTFUL, GOOD, Outcome, PLAIN, count, paint, table};
+use crate::api::endpoint::FINALIZER;
 use crate::api::values::identifiers;
 use crate::aws::{Account, Identity};
 use crate::plan::preview::Place;
@@ -104,9 +105,29 @@ fn render(report: &Report) -> String {
         [orphan.resource_type, &orphan.id, &orphan.within, object, &orphan.detail].map(|cell| (PLAIN, cell.to_owned()))
     });
     format!(
-        "{}\n{} {scope}\nTo keep them, apply the VpcEndpoint in MADE FOR again: it takes them back.\n\
-         To remove them, do the same, wait until it is Ready, and then run: kubectl delete vpcendpoint -n NAMESPACE NAME\n",
+        "{}\n{} {scope}\nTo keep them, apply each object's manifest again.\n{}",
         table(["TYPE", "ID", "IN", "MADE FOR", "DETAIL"], rows),
         paint(DOUBTFUL, count(report.items.len(), "orphan")),
+        report.items.iter().find_map(|orphan| removal_commands(orphan.object.as_ref()?)).unwrap_or_default(),
     )
+}
+
+/// The manifest is suspended, so nothing is created. It has the finalizer, so its deletion cleans up however soon it comes.
+fn removal_commands(object: &str) -> Option<String> {
+    // A tag is anyone's text, and this goes into a shell.
+    let (namespace, name) = object.split_once('/')?;
+    let (namespace, name) = (identifiers::label(namespace).ok()?, identifiers::object_name(name).ok()?);
+    Some(format!(
+        "To remove what was made for {namespace}/{name}, run this. If the object had a region, credentials or a
+hostedControlPlaneRef of its own, add those to the spec.
+
+kubectl apply -f - <<EOF
+apiVersion: avo.openshift.io/v1alpha2
+kind: VpcEndpoint
+metadata: {{namespace: \"{namespace}\", name: \"{name}\", finalizers: [{FINALIZER}]}}
+spec: {{suspend: true, serviceName: unused, securityGroup: {{}}}}
+EOF
+kubectl delete vpcendpoint -n {namespace} {name}
+"
+    ))
 }

@@ -93,7 +93,7 @@ impl Fleet {
                     .then(|| (vec![("vpce_id", &*series.vpce_id)], series.pending_acceptance.into()))
             },
         )?;
-        family("vpce_stalled", "1 while only a person can mend a VpcEndpoint.", |series| {
+        family("vpce_stalled", "1 while only a person can fix a VpcEndpoint.", |series| {
             series.stalled.then(|| (vec![("reason", &*series.reason)], 1))
         })?;
         family("vpce_not_ready_seconds", "Time since a VpcEndpoint was last ready.", |series| {

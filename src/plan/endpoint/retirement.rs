@@ -52,7 +52,7 @@ pub(in crate::plan) fn retire_unused(
     })
 }
 
-/// The ids of spare endpoints and groups that the Go operator left, while those are held back.
+/// The ids of spare endpoints and groups that the Go operator left, while their removal is deferred.
 fn inherited_duplicates(
     step: &mut Draft<'_, RetirementStatus>,
     target: &Target<'_>,

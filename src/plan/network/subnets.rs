@@ -216,3 +216,21 @@ pub(super) fn none_discovered(cx: &Context<'_>, wanted: &Wanted) -> Problem {
     let message = format!("spec.vpc: no subnet {place} and matches subnetTags");
     Problem::stalled(reason::NO_SUBNETS, message).with_fix("tag the subnets, or set subnetIds")
 }
+
+#[test]
+fn discovery_keeps_one_subnet_in_each_zone_and_plans_no_write() {
+    let spec = serde_json::json!({"serviceName": "a", "securityGroup": {}, "vpc": {"autoDiscoverSubnets": true}});
+    crate::plan::step::fixture::with_context(spec, |cx, wanted| {
+        let endpoints =
+            Selection { current: None, service: wanted.service.clone(), is_outdated: false, replacement: None };
+        let choose = |vpc| {
+            choose_subnets(cx, wanted, &endpoints, &VpcId::new(vpc), &DriftPolicy::default(), SubnetStatus::default())
+        };
+        let outcome = choose("vpc-1");
+        assert_eq!(
+            (outcome.verdict.unwrap(), outcome.actions),
+            (vec!["subnet-1".to_owned(), "subnet-2".to_owned()], vec![])
+        );
+        assert_eq!(choose("vpc-2").verdict.unwrap_err().fix.as_deref(), Some("tag the subnets, or set subnetIds"));
+    });
+}

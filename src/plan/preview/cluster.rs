@@ -58,12 +58,12 @@ impl DryRunCluster {
         };
     }
 
-    pub(super) fn around<'a>(&'a self, key: &'a Key) -> Around<'a> {
+    pub(in crate::plan) fn around<'a>(&'a self, key: &'a Key) -> Around<'a> {
         Around { cluster: self, key }
     }
 }
 
-pub(super) struct Around<'a> {
+pub(in crate::plan) struct Around<'a> {
     cluster: &'a DryRunCluster,
     key: &'a Key,
 }

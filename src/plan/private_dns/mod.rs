@@ -25,7 +25,7 @@ use crate::model::{Endpoint, EndpointChange, EndpointId, EndpointService, Pace, 
 /// A leaving holder's name comes free at a moment that no listing shows, so for this long it is asked for often.
 const HANDOVER_SPAN: SignedDuration = SignedDuration::from_mins(3);
 const HANDOVER_RETRY: SignedDuration = SignedDuration::from_secs(4);
-/// Only while someone is probably mending the cause: modifications are the scarcest calls there are.
+/// Only while someone is probably fixing the cause: modifications are the scarcest calls there are.
 const REFUSAL_RETRY: SignedDuration = SignedDuration::from_secs(20);
 
 status_part!(NameStatus { dns_names: Vec<String>, name_holder: Option<NameHolder> } managed {});

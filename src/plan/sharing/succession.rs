@@ -70,7 +70,7 @@ pub(in crate::plan) fn successor<'a>(
     Ok(Some(best).filter(|_| !is_retained || (shut_out == 0 && !is_unmanaged)))
 }
 
-/// Whether a record's holder shuts this cluster out, and has no operator that would either mend that or stand by it.
+/// Whether a record's holder shuts this cluster out, and has no operator that would either fix that or stand by it.
 pub(super) fn is_neglected(cx: &Context<'_>, target: &Target<'_>, holder: &Endpoint) -> Verdict<bool> {
     let Ok(current) = target.serving() else { return Ok(false) };
     // The Go operator would write its record back.

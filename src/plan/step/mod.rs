@@ -6,6 +6,8 @@
 mod context;
 mod drift;
 mod findings;
+#[cfg(test)]
+pub(super) mod fixture;
 mod outcome;
 mod reads;
 

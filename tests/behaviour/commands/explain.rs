@@ -36,7 +36,7 @@ async fn it_traces_a_working_name_and_then_each_break() {
     assert_blames(&sandbox, &cluster, "api", "Service", "status does not say so yet").await;
     sandbox.aws.delete_record(status.zone_id(), &format!("cname-{NAME}"), "TXT");
     sandbox.aws.put_record(status.zone_id(), Record::cname(NAME, "elsewhere.example.org"));
-    assert_blames(&sandbox, &cluster, "api", "record", "Cure: remove that record").await;
+    assert_blames(&sandbox, &cluster, "api", "record", "Fix: remove that record").await;
     sandbox.aws.delete_record(status.zone_id(), NAME, "CNAME");
     sandbox.aws.rules_of(&status.security_group_id).iter().for_each(|rule| sandbox.aws.delete_rule(&rule.id));
     assert_blames(&sandbox, &cluster, "api", "security group", "allow tcp/443").await;
@@ -53,12 +53,7 @@ async fn it_blames_the_cause_and_not_what_waits_for_it() {
     let unverified = sandbox.aws.add_service(Service::default().with_private_name("db.example.org").unverified());
     let no_subnets = json!({"vpc": {"subnetTags": [{"key": "none", "value": "such"}]}});
     let cases = [
-        (
-            Spec::new(&guarded.name).route53(),
-            "pendingAcceptance",
-            "endpoint",
-            "Cure: ask the service's owner to accept",
-        ),
+        (Spec::new(&guarded.name).route53(), "pendingAcceptance", "endpoint", "Fix: ask the service's owner to accept"),
         (Spec::new(&unverified.name).private_dns(), "DomainNotVerified", "private DNS", "verify the domain"),
         (
             Spec::new(&Service::default().name.replace("{region}", "us-gov-east-1")),
@@ -66,7 +61,7 @@ async fn it_blames_the_cause_and_not_what_waits_for_it() {
             "endpoint service",
             "correct the name",
         ),
-        (sandbox.spec().with(no_subnets), "NoSubnets", "subnets", "Cure:"),
+        (sandbox.spec().with(no_subnets), "NoSubnets", "subnets", "Fix:"),
         (
             sandbox.spec().zone(json!({"id": "Z0NONE", "record": {"hostname": "a"}})),
             "ZoneNotFound",

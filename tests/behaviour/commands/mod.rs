@@ -3,6 +3,7 @@
 mod explain;
 mod failures;
 mod orphans;
+mod other_kinds;
 mod plan;
 mod takeover;
 

@@ -48,10 +48,12 @@ async fn it_finds_all_that_an_object_left_and_nothing_else() {
     let phrases = [left.vpc_endpoint_id.as_str(), "incomplete", "route53:ListHostedZonesByVPC"];
     assert_says(&run(&sandbox, &alpha, &["orphans"], &[]).await, 2, &phrases);
 
-    // The cure that it names.
+    // The commands that it prints.
     sandbox.aws.allow(&alpha.user.arn, "route53:ListHostedZonesByVPC");
+    let printed = run(&sandbox, &alpha, &["orphans"], &[]).await.stdout;
+    assert!(printed.ends_with(&format!("kubectl delete vpcendpoint -n {NAMESPACE} lost\n")), "{printed}");
     alpha.operator.start().await;
-    alpha.create_ready("lost", &lost_spec).await.0.delete().await;
+    alpha.apply(serde_yaml::from_str(printed.split("EOF\n").nth(1).unwrap()).unwrap()).await.delete().await;
     alpha.operator.kill();
     assert_says(&run(&sandbox, &alpha, &["orphans"], &[]).await, 0, &["No orphans"]);
 }

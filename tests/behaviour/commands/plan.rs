@@ -195,6 +195,6 @@ async fn it_passes_on_a_refusal_that_only_the_operator_has_seen() {
     cluster.create("api", &sandbox.spec()).await.condition("Ready", false, "QuotaExceeded").await;
     cluster.operator.kill();
     assert_says(&run(&sandbox, &cluster, &["plan", "api"], &[]).await, 1, &["+ endpoint", "! QuotaExceeded"]);
-    let phrases = ["First broken link: endpoint (QuotaExceeded)", "Cure: raise the quota"];
+    let phrases = ["First broken link: endpoint (QuotaExceeded)", "Fix: raise the quota"];
     assert_says(&run(&sandbox, &cluster, &["explain", "api"], &[]).await, 1, &phrases);
 }

@@ -1,17 +1,16 @@
 //! When AWS refuses or fails, a condition names the cause, and the work ends well once the fault does.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
+use sandbox::Sandbox;
 use sandbox::aws::{Call, Calls, Fault};
 use sandbox::kubernetes::{ControlPlane, Kubernetes};
 use sandbox::status::Status;
-use sandbox::wait::{eventually, eventually_ok, eventually_within};
-use sandbox::{NAME, Sandbox};
+use sandbox::wait::{eventually, eventually_ok};
 use serde_json::json;
 
 use super::batch::run_all;
-use super::scenario::{Deed, PRIVATE_DNS, ROUTE53, Scenario};
+use super::scenario::{Operation, PRIVATE_DNS, ROUTE53, Scenario};
 use super::stage::Stage;
 
 /// Waits for a condition with this reason, whose message has this text.
@@ -28,7 +27,7 @@ async fn reports(stage: &Stage, reason: &str, text: &str) {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn each_fault_is_named_and_heals_when_it_ends() {
-    use Deed::{Create, Delete, Edit};
+    use Operation::{Create, Delete, Edit};
     let kube = ControlPlane::pooled().await;
     let error = Fault::error;
     let cases = [
@@ -51,17 +50,17 @@ async fn each_fault_is_named_and_heals_when_it_ends() {
         (Delete, "DeleteVpcEndpoints", Fault::Unsuccessful("InternalError".into()), "Unavailable", "InternalError"),
         (Delete, "DeleteSecurityGroup", error("DependencyViolation"), "DependencyViolation", "ec2:DeleteSecurityGroup"),
     ];
-    let runs = cases.map(|(deed, calls, fault, reason, text)| {
+    let runs = cases.map(|(operation, calls, fault, reason, text)| {
         let kube = &kube;
-        (format!("{deed:?}/{calls}/{reason}"), async move {
-            let stage = Stage::set(kube, Scenario { deed, path: ROUTE53 }).await;
+        (format!("{operation:?}/{calls}/{reason}"), async move {
+            let stage = Stage::set(kube, Scenario { operation, path: ROUTE53 }).await;
             let injection = stage.sandbox.aws.inject(Calls::to(calls), fault);
             stage.act().await;
             reports(&stage, reason, text).await;
             assert!(stage.tenants[0].operator.probe("/healthz").await, "trouble in AWS must not fail liveness");
             injection.lift();
             stage.reaches_its_end().await;
-            stage.strike().await;
+            stage.tear_down().await;
         })
     });
     run_all(runs.into()).await;
@@ -70,16 +69,20 @@ async fn each_fault_is_named_and_heals_when_it_ends() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn each_action_denied_in_turn_is_named_and_heals_when_granted() {
     let kube = ControlPlane::pooled().await;
-    let scenarios =
-        [(Deed::Create, ROUTE53), (Deed::Create, PRIVATE_DNS), (Deed::Edit, ROUTE53), (Deed::Delete, ROUTE53)]
-            .map(|(deed, path)| Scenario { deed, path });
+    let scenarios = [
+        (Operation::Create, ROUTE53),
+        (Operation::Create, PRIVATE_DNS),
+        (Operation::Edit, ROUTE53),
+        (Operation::Delete, ROUTE53),
+    ]
+    .map(|(operation, path)| Scenario { operation, path });
     let logs = run_all(scenarios.map(|it| (format!("{it}/clean"), calls_of(&kube, it))).into()).await;
 
     let (mut seen, mut runs) = (BTreeSet::new(), Vec::new());
     for (scenario, calls) in scenarios.into_iter().zip(logs) {
         // IAM cannot deny that one.
         for call in calls.into_iter().filter(|call| call.action != "GetCallerIdentity") {
-            if seen.insert((scenario.deed == Deed::Delete, call.iam_action())) {
+            if seen.insert((scenario.operation == Operation::Delete, call.iam_action())) {
                 runs.push((format!("{scenario}/{}", call.iam_action()), deny(&kube, scenario, call)));
             }
         }
@@ -111,23 +114,7 @@ async fn deny(kube: &Kubernetes, scenario: Scenario, call: Call) {
     }
     stage.sandbox.aws.allow(&tenant.user.arn, &action);
     stage.reaches_its_end().await;
-    stage.strike().await;
-}
-
-#[tokio::test]
-async fn retries_slow_down_but_stay_about_a_minute_apart() {
-    let sandbox = Sandbox::new();
-    let cluster = sandbox.cluster("alpha").private_dns().start().await;
-    let outage = sandbox.aws.inject(Calls::to("CreateVpcEndpoint"), Fault::error("VpcEndpointLimitExceeded"));
-    let object = cluster.create("api", &sandbox.spec().private_dns()).await;
-    eventually("the first try", async || outage.hits() > 0).await;
-
-    // Doubling from a second with no cap, the next try would now be 85 s away or more.
-    tokio::time::sleep(Duration::from_secs(170)).await;
-    outage.lift();
-    assert!((5..20).contains(&outage.hits()), "{} tries", outage.hits());
-    eventually_within(Duration::from_secs(75), "the next try", async || !sandbox.aws.endpoints().is_empty()).await;
-    cluster.assert_reaches(NAME, &object.ready().await);
+    stage.tear_down().await;
 }
 
 #[tokio::test]

@@ -9,12 +9,14 @@ use sandbox::kubernetes::{ControlPlane, Kubernetes};
 use serde_json::json;
 
 use super::batch::run_all;
-use super::crash_point::{Blow, Point};
+use super::crash_point::{Failure, Point};
 use super::scenario::Scenario;
 use super::stage::{self, Stage};
 use super::tenant::Tenant;
 
 const SEED: u64 = 7;
+/// Runs in which a point's write may fail to come.
+const TRIES: usize = 3;
 /// How long a write may come after all looks done.
 const STRAGGLERS: Duration = Duration::from_secs(6);
 
@@ -36,18 +38,29 @@ async fn a_crash_at_any_write_leaks_nothing_and_loses_nothing() {
     };
     assert!(!points.is_empty(), "no crash point has {filter:?} in its name");
 
-    let reached = run_all(points.iter().map(|point| (point.to_string(), crash_at(&kube, point))).collect()).await;
+    let run = async |point| {
+        for _ in 0..TRIES {
+            if crash_at(&kube, point).await {
+                return true;
+            }
+        }
+        false
+    };
+    let reached = run_all(points.iter().map(|point| (point.to_string(), run(point))).collect()).await;
     let missed: Vec<_> =
         points.iter().zip(reached).filter(|(_, reached)| !reached).map(|(it, _)| it.to_string()).collect();
     eprintln!("{} runs passed; in {} of them the write did not come: {missed:#?}", points.len(), missed.len());
-    // Timing decides how many times a status is written, so a few may be missed.
-    assert!(missed.len() * 3 <= points.len(), "too few runs reached their crash point");
+    assert!(
+        points.iter().all(|point| !point.is_certain || !missed.contains(&point.to_string())),
+        "a point was never reached"
+    );
 }
 
-/// One point of a scenario. The blows take turns, so that the sample has them all.
+/// One point of a scenario. The failures take turns, so that the sample has them all.
 fn draw(turn: usize, mut points: Vec<Point>) -> Point {
-    let blows: Vec<Blow> = Blow::ALL.into_iter().filter(|blow| points.iter().any(|it| it.blow == *blow)).collect();
-    points.retain(|point| point.blow == blows[turn % blows.len()]);
+    let failures: Vec<Failure> =
+        Failure::ALL.into_iter().filter(|failure| points.iter().any(|it| it.failure == *failure)).collect();
+    points.retain(|point| point.is_certain && point.failure == failures[turn % failures.len()]);
     points.swap_remove(fastrand::Rng::with_seed(SEED + turn as u64).usize(..points.len()))
 }
 
@@ -59,7 +72,7 @@ async fn points_of(kube: &Kubernetes, scenario: Scenario) -> Vec<Point> {
     stage.falls_quiet(STRAGGLERS).await;
     let points = Point::all_since(&stage, &earlier);
     assert!(!points.is_empty(), "{scenario} wrote nothing");
-    stage.strike().await;
+    stage.tear_down().await;
     points
 }
 
@@ -74,7 +87,7 @@ async fn crash_at(kube: &Kubernetes, point: &Point) -> bool {
     };
     let was_reached = held.is_some();
     if let Some(held) = held {
-        if point.blow != Blow::LoseReply {
+        if point.failure != Failure::LoseReply {
             stage.tenants[point.victim].operator.kill();
         }
         held.break_connection();
@@ -84,16 +97,16 @@ async fn crash_at(kube: &Kubernetes, point: &Point) -> bool {
     // A duplicate that the read lag hid would show by now.
     stage.falls_quiet(2 * stage::READ_LAG).await;
     stage.reaches_its_end().await;
-    stage.strike().await;
+    stage.tear_down().await;
     was_reached
 }
 
 async fn while_down(stage: &mut Stage, point: &Point) {
-    match point.blow {
-        Blow::LoseReply => return,
-        Blow::KillBefore | Blow::KillAfter => {}
-        Blow::KillThenDelete => stage.delete(point.victim).await,
-        Blow::KillThenFlip => {
+    match point.failure {
+        Failure::LoseReply => return,
+        Failure::KillBefore | Failure::KillAfter => {}
+        Failure::KillThenDelete => stage.delete(point.victim).await,
+        Failure::KillThenFlip => {
             let flag = json!({"enablePrivateDns": !point.scenario.flag()});
             stage.tenants[point.victim].operator.configure(flag).await;
             stage.allow_for_flip();

@@ -1,4 +1,4 @@
-//! A crash point: one write of one operator, and what befalls it.
+//! A crash point: one write of one operator, and what happens to it.
 
 use std::fmt;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use super::stage::Stage;
 use super::tenant::{Write, kind_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Blow {
+pub enum Failure {
     KillBefore,
     KillAfter,
     LoseReply,
@@ -23,7 +23,7 @@ pub enum Blow {
     KillThenFlip,
 }
 
-impl Blow {
+impl Failure {
     pub const ALL: [Self; 5] =
         [Self::KillAfter, Self::KillThenDelete, Self::LoseReply, Self::KillThenFlip, Self::KillBefore];
 }
@@ -36,7 +36,9 @@ pub struct Point {
     write: Write,
     /// Among the writes of its kind, from 1.
     nth: usize,
-    pub blow: Blow,
+    /// Timing decides how often an object is written, so the later of those writes may not come again.
+    pub is_certain: bool,
+    pub failure: Failure,
 }
 
 pub enum HeldWrite {
@@ -54,7 +56,7 @@ impl HeldWrite {
 }
 
 impl Point {
-    /// Every blow at every write that came after `earlier`, which has each tenant's writes until then.
+    /// Every failure at every write that came after `earlier`, which has each tenant's writes until then.
     pub fn all_since(stage: &Stage, earlier: &[[Vec<Write>; 2]]) -> Vec<Self> {
         let scenario = stage.scenario;
         let mut points = Vec::new();
@@ -63,9 +65,19 @@ impl Point {
             let writes: Vec<Write> = logs.flat_map(|(now, before)| now.into_iter().skip(before.len())).collect();
             for (place, write) in writes.iter().enumerate() {
                 let nth = writes[..=place].iter().filter(|other| *other == write).count();
-                let blows =
-                    Blow::ALL.into_iter().filter(|blow| *blow != Blow::KillThenDelete || !scenario.deletes(victim));
-                points.extend(blows.map(|blow| Self { scenario, victim, write: write.clone(), nth, blow }));
+                let total = writes.iter().filter(|other| *other == write).count();
+                let is_certain = matches!(write, Write::Aws(_)) || nth == 1 || nth * 2 <= total;
+                let failures = Failure::ALL
+                    .into_iter()
+                    .filter(|failure| *failure != Failure::KillThenDelete || !scenario.deletes(victim));
+                points.extend(failures.map(|failure| Self {
+                    scenario,
+                    victim,
+                    write: write.clone(),
+                    nth,
+                    is_certain,
+                    failure,
+                }));
             }
         }
         points
@@ -74,8 +86,8 @@ impl Point {
     /// Armed at once; resolves when the write comes.
     pub fn arm(&self, stage: &Stage) -> LocalBoxFuture<'static, HeldWrite> {
         let victim = &stage.tenants[self.victim];
-        let (in_aws, in_kubernetes) = match self.blow {
-            Blow::KillBefore => (aws::Moment::BeforeApplying, kubernetes::Moment::Before),
+        let (in_aws, in_kubernetes) = match self.failure {
+            Failure::KillBefore => (aws::Moment::BeforeApplying, kubernetes::Moment::Before),
             _ => (aws::Moment::AfterApplying, kubernetes::Moment::After),
         };
         match self.write.clone() {
@@ -102,6 +114,13 @@ impl Point {
 impl fmt::Display for Point {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (Write::Aws(kind) | Write::Kubernetes(kind)) = &self.write;
-        write!(out, "{}/{}/{kind}.{}/{:?}", self.scenario, self.scenario.clusters()[self.victim], self.nth, self.blow)
+        write!(
+            out,
+            "{}/{}/{kind}.{}/{:?}",
+            self.scenario,
+            self.scenario.clusters()[self.victim],
+            self.nth,
+            self.failure
+        )
     }
 }

@@ -31,7 +31,7 @@ async fn two_replicas(sandbox: &Sandbox) -> (Cluster, Operator, String) {
     (cluster, second, user.arn)
 }
 
-/// Gives whoever leads something to mend.
+/// Gives whoever leads something to fix.
 fn delete_the_rules(sandbox: &Sandbox, status: &Status) {
     for rule in sandbox.aws.rules_of(&status.security_group_id).iter().filter(|rule| !rule.egress) {
         sandbox.aws.delete_rule(&rule.id);
@@ -74,7 +74,7 @@ async fn a_leader_that_is_cut_off_stops_writing_before_the_standby_starts() {
     first.proxy().cut_off();
     eventually("the second has written for a while", async || {
         delete_the_rules(&sandbox, &status);
-        assert!(first.probe("/healthz").await, "a restart would not mend a partition");
+        assert!(first.probe("/healthz").await, "a restart would not fix a partition");
         writes_by(&second_arn).first().is_some_and(|call| call.at.elapsed() > A_WHILE)
     })
     .await;

@@ -11,7 +11,7 @@ pub const ROUTE53: &str = "Route53";
 pub const SERVICES: [&str; 2] = ["api", "renamed"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Deed {
+pub enum Operation {
     Create,
     /// Rules, tags, subnets, the TTL and the Service, all at once.
     Edit,
@@ -25,42 +25,49 @@ pub enum Deed {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scenario {
-    pub deed: Deed,
+    pub operation: Operation,
     /// The DNS path that it starts on.
     pub path: &'static str,
 }
 
 impl Scenario {
     pub fn all() -> Vec<Self> {
-        let deeds = [Deed::Create, Deed::Edit, Deed::Replace, Deed::Migrate, Deed::HandOver, Deed::Delete];
-        let all = deeds.into_iter().flat_map(|deed| [ROUTE53, PRIVATE_DNS].map(|path| Self { deed, path }));
-        all.filter(|it| (it.deed, it.path) != (Deed::Migrate, PRIVATE_DNS)).collect()
+        let deeds = [
+            Operation::Create,
+            Operation::Edit,
+            Operation::Replace,
+            Operation::Migrate,
+            Operation::HandOver,
+            Operation::Delete,
+        ];
+        let all = deeds.into_iter().flat_map(|operation| [ROUTE53, PRIVATE_DNS].map(|path| Self { operation, path }));
+        all.filter(|it| (it.operation, it.path) != (Operation::Migrate, PRIVATE_DNS)).collect()
     }
 
     /// The operator's `enablePrivateDns`.
     pub fn flag(self) -> bool {
-        self.path == PRIVATE_DNS || self.deed == Deed::Migrate
+        self.path == PRIVATE_DNS || self.operation == Operation::Migrate
     }
 
     pub fn clusters(self) -> &'static [&'static str] {
-        if self.deed == Deed::HandOver { &["alpha", "beta"] } else { &["alpha"] }
+        if self.operation == Operation::HandOver { &["alpha", "beta"] } else { &["alpha"] }
     }
 
-    /// Whether the deed deletes this cluster's object.
+    /// Whether the operation deletes this cluster's object.
     pub fn deletes(self, cluster: usize) -> bool {
-        cluster == 0 && matches!(self.deed, Deed::HandOver | Deed::Delete)
+        cluster == 0 && matches!(self.operation, Operation::HandOver | Operation::Delete)
     }
 
     /// AWS must free a private DNS name before another endpoint can take it.
     pub fn may_have_a_gap(self) -> bool {
-        self.path == PRIVATE_DNS && matches!(self.deed, Deed::Replace | Deed::HandOver)
+        self.path == PRIVATE_DNS && matches!(self.operation, Operation::Replace | Operation::HandOver)
     }
 
     /// It suits both paths, so that the flag alone chooses.
     pub fn first_spec(self, sandbox: &Sandbox) -> Spec {
         let spec = sandbox.spec().route53().external_name_service(SERVICES[0]);
         let spec = spec.security_group(json!({"ingressRules": [tcp(PORT), tcp(80)]}));
-        if self.deed == Deed::Migrate { spec } else { spec.private_dns() }
+        if self.operation == Operation::Migrate { spec } else { spec.private_dns() }
     }
 }
 
@@ -73,6 +80,6 @@ pub fn edited(spec: Spec, subnet_ids: &[String]) -> Spec {
 
 impl fmt::Display for Scenario {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{:?}/{}", self.deed, self.path)
+        write!(out, "{:?}/{}", self.operation, self.path)
     }
 }

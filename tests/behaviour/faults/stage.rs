@@ -12,7 +12,7 @@ use sandbox::wait::{eventually, eventually_ok};
 use sandbox::{NAME, Sandbox};
 use serde_json::json;
 
-use super::scenario::{Deed, PRIVATE_DNS, ROUTE53, SERVICES, Scenario, edited};
+use super::scenario::{Operation, PRIVATE_DNS, ROUTE53, SERVICES, Scenario, edited};
 use super::tenant::Tenant;
 
 pub const READ_LAG: Duration = Duration::from_millis(1500);
@@ -22,7 +22,7 @@ pub struct Stage {
     pub tenants: Vec<Tenant>,
     pub sandbox: Sandbox,
     untouched: Inventory,
-    /// The last cluster's spec once the deed is done. Only its object can outlast the deed.
+    /// The last cluster's spec once the operation is done. Only its object can outlast the operation.
     spec: Spec,
     is_kept: bool,
     /// The DNS paths that it may end on.
@@ -31,7 +31,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// Everything up to the deed, at rest.
+    /// Everything up to the operation, at rest.
     pub async fn set(kube: &Kubernetes, scenario: Scenario) -> Self {
         let sandbox = Sandbox::new();
         let mut tenants = Vec::new();
@@ -39,15 +39,15 @@ impl Stage {
             tenants.push(Tenant::start(kube, &sandbox, id, json!({"enablePrivateDns": scenario.flag()})).await);
         }
         let (untouched, first) = (sandbox.aws.inventory(), scenario.first_spec(&sandbox));
-        for tenant in tenants.iter().filter(|_| scenario.deed != Deed::Create) {
+        for tenant in tenants.iter().filter(|_| scenario.operation != Operation::Create) {
             tenant.apply(&first).await;
             eventually("the nodes connect", async || tenant.connection().is_ok()).await;
             assert_eq!(tenant.object.ready().await.dns_path, scenario.path);
         }
         let last = tenants.len() - 1;
-        let spec = match scenario.deed {
-            Deed::Edit => edited(first, &tenants[0].nodes.subnet_ids),
-            Deed::Replace => first
+        let spec = match scenario.operation {
+            Operation::Edit => edited(first, &tenants[0].nodes.subnet_ids),
+            Operation::Replace => first
                 .with(json!({"serviceName": sandbox.aws.add_service(Service::default().with_private_name(NAME)).name})),
             _ => first,
         };
@@ -63,20 +63,20 @@ impl Stage {
 
     pub async fn act(&self) {
         let tenant = &self.tenants[0];
-        match self.scenario.deed {
-            Deed::Create | Deed::Edit | Deed::Replace => tenant.apply(&self.spec).await,
-            Deed::Migrate => {
+        match self.scenario.operation {
+            Operation::Create | Operation::Edit | Operation::Replace => tenant.apply(&self.spec).await,
+            Operation::Migrate => {
                 let annotations = json!({"avo.openshift.io/migrate-dns": "true"});
                 tenant
                     .object
                     .patch(json!({"metadata": {"annotations": annotations}, "spec": {"enablePrivateDns": true}}))
                     .await;
             }
-            Deed::HandOver | Deed::Delete => tenant.object.start_deleting().await,
+            Operation::HandOver | Operation::Delete => tenant.object.start_deleting().await,
         }
     }
 
-    /// Deletes the object that would have outlasted the deed.
+    /// Deletes the object that would have outlasted the operation.
     pub async fn delete(&mut self, cluster: usize) {
         self.tenants[cluster].object.start_deleting().await;
         self.is_kept = false;
@@ -84,7 +84,7 @@ impl Stage {
 
     /// The flag still counts where there is no endpoint yet, and for a migration.
     pub fn allow_for_flip(&mut self) {
-        if self.sandbox.aws.endpoints().is_empty() || self.scenario.deed == Deed::Migrate {
+        if self.sandbox.aws.endpoints().is_empty() || self.scenario.operation == Operation::Migrate {
             self.paths = vec![PRIVATE_DNS, ROUTE53];
         }
     }
@@ -114,7 +114,7 @@ impl Stage {
     }
 
     /// Deletes what is left, which must return the account to how it began.
-    pub async fn strike(mut self) {
+    pub async fn tear_down(mut self) {
         if self.is_kept {
             self.delete(self.tenants.len() - 1).await;
             self.reaches_its_end().await;

@@ -104,9 +104,9 @@ async fn secrets_and_roles_outside_the_allow_lists_are_refused_until_the_config_
         ("role-in-spec", spec.with(json!({"assumeRoleArn": role})), "allowedRoleArns"),
     ];
     let mut objects = Vec::new();
-    for (name, spec, cure) in cases {
+    for (name, spec, fix) in cases {
         let object = cluster.apply(spec.manifest("tenant", name)).await;
-        object.condition("Stalled", true, "ReferenceNotAllowed").await.assert_mentions("Ready", cure);
+        object.condition("Stalled", true, "ReferenceNotAllowed").await.assert_mentions("Ready", fix);
         objects.push(object);
     }
     sandbox.assert_no_writes_for(A_WHILE).await;

@@ -1,6 +1,6 @@
 //! Replacing the Go operator in place: its fields, its other two controllers, its metrics and what it leaves behind.
 
-mod acceptance;
+pub mod acceptance;
 mod credentials;
 mod fields;
 mod harm;

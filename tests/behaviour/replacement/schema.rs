@@ -100,7 +100,7 @@ async fn on_the_old_crds_it_says_so_and_changes_nothing_until_ours_are_applied()
     let (before, stored) = (aws.inventory(), object.get().await);
 
     let operator = start_in_its_place(aws, &cluster).await;
-    eventually("the log names the cure", async || operator.log().contains("aws-vpce-operator crds")).await;
+    eventually("the log names the fix", async || operator.log().contains("aws-vpce-operator crds")).await;
     sandbox.assert_no_writes_for(A_WHILE).await;
     sandbox.assert_unchanged_since(&before);
     assert_eq!(object.get().await, stored);

@@ -216,6 +216,8 @@ impl Operator {
         command.current_dir(crate::repository()).env_clear();
         command.env("HOME", self.dir.path()).env("KUBECONFIG", self.dir.path().join("kubeconfig"));
         command.env("POD_NAMESPACE", NAMESPACE).env("AWS_EC2_METADATA_DISABLED", "true");
+        // It trusts the API server alone, which also saves reading the system's certificates.
+        command.envs(self.api.admin().certificate_authority.map(|file| ("SSL_CERT_FILE", file)));
         // Coverage tools say through this where to write.
         command.envs(std::env::var_os("LLVM_PROFILE_FILE").map(|pattern| ("LLVM_PROFILE_FILE", pattern)));
         command.envs(launch.env);

@@ -39,9 +39,19 @@ impl Port {
 
     /// The status code and body of a plain HTTP GET.
     pub async fn get(&self, path: &str) -> Result<(u16, String)> {
-        let client = crate::kubernetes::client_without_retries(kube::Config::new(self.url().parse()?))?;
-        let response = client.send(http::Request::get(path).body(kube::client::Body::empty())?).await?;
+        let response = self.client()?.send(http::Request::get(path).body(kube::client::Body::empty())?).await?;
         let status = response.status().as_u16();
         Ok((status, String::from_utf8(response.into_body().collect_bytes().await?.to_vec())?))
+    }
+
+    pub(crate) async fn post<T: serde::de::DeserializeOwned>(&self, path: &str, body: &serde_json::Value) -> Result<T> {
+        Ok(self.client()?.request(http::Request::post(path).body(body.to_string().into_bytes())?).await?)
+    }
+
+    /// Without the system's certificates, which take longer to read than the request takes.
+    fn client(&self) -> Result<kube::Client> {
+        let mut config = kube::Config::new(self.url().parse()?);
+        config.root_cert = Some(Vec::new());
+        crate::kubernetes::client_without_retries(config)
     }
 }

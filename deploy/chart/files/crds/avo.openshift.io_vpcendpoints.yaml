@@ -498,7 +498,7 @@ spec:
             description: What exists in AWS for this object, and whether it works.
             properties:
               conditions:
-                description: '`Ready` is true when a pod in this cluster can connect by the promised name. `Stalled` is present when only a person can mend the object.'
+                description: '`Ready` is true when a pod in this cluster can connect by the promised name. `Stalled` is present when only a person can fix the object.'
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:
@@ -609,7 +609,7 @@ spec:
                     properties:
                       about:
                         default: ''
-                        description: A digest of the other owner, this object and its generation. When one of them changes, the other is asked again.
+                        description: A digest of the other owner, this object and its generation. When one of them changes, the other is asked again. During an adoption, the endpoint's id.
                         type: string
                       answered:
                         description: It is.

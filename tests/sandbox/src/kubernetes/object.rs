@@ -1,6 +1,9 @@
 //! A handle on one Kubernetes object.
 
+use std::time::Duration;
+
 use anyhow::{Context, ensure};
+use futures::StreamExt;
 use k8s_openapi::api::core::v1::Event;
 use kube::Api;
 use kube::api::{DynamicObject, ListParams, Patch, PatchParams};
@@ -75,24 +78,37 @@ impl Object {
     }
 
     pub async fn gone(&self) {
-        eventually_ok(&format!("{} to go", self.name), async || {
-            let object = self.api.get_opt(&self.name).await?;
+        self.watch_until(&format!("{} to go", self.name), |object| {
             ensure!(object.is_none(), "it is still there:\n{}", serde_yaml::to_string(&json!(object)["status"])?);
             Ok(())
         })
         .await;
     }
 
+    /// Reads the object again whenever it changes, until `check` passes. Polling would cost the API server far more.
+    async fn watch_until<T>(&self, what: &str, check: impl Fn(Option<DynamicObject>) -> anyhow::Result<T>) -> T {
+        let (mut changes, mut is_first) =
+            (Box::pin(kube::runtime::watcher::watch_object(self.api.clone(), &self.name)), true);
+        eventually_ok(what, async || {
+            if !std::mem::take(&mut is_first) {
+                let _ = tokio::time::timeout(Duration::from_secs(3), changes.next()).await;
+            }
+            check(self.api.get_opt(&self.name).await?)
+        })
+        .await
+    }
+
     /// Waits for a status that describes the present spec and passes `check`, and asserts its invariants.
     pub async fn wait_until(&self, what: &str, check: impl Fn(&Status) -> bool) -> Status {
-        let status = eventually_ok(&format!("{}: {what}", self.name), async || {
-            let object = json!(self.api.get(&self.name).await?);
-            let status = Status::of(&object)?;
-            let current = object["metadata"]["generation"] == status.observed_generation;
-            ensure!(current && check(&status), "its status is\n{}", serde_yaml::to_string(&object["status"])?);
-            Ok(status)
-        })
-        .await;
+        let status = self
+            .watch_until(&format!("{}: {what}", self.name), |object| {
+                let object = json!(object.context("it does not exist")?);
+                let status = Status::of(&object)?;
+                let current = object["metadata"]["generation"] == status.observed_generation;
+                ensure!(current && check(&status), "its status is\n{}", serde_yaml::to_string(&object["status"])?);
+                Ok(status)
+            })
+            .await;
         status.assert_invariants();
         status
     }

@@ -78,13 +78,15 @@ impl ControlPlane {
         let turn = STARTING.acquire().await?;
         let Some((server, baseline)) = IDLE.lock().pop() else {
             let mut plane = Self::start(&Kinds::default()).await?;
-            plane.baseline = Some(Baseline::take(&plane.client()).await?);
+            if let Some(server) = &plane.server {
+                plane.baseline = Some(Baseline::take(&server.etcd_port).await?);
+            }
             return Ok(plane);
         };
         drop(turn);
         // A client lives on one runtime, and each test has its own.
         let api = Kubernetes::connect(server.admin()).await?;
-        wait::poll("the control plane to be wiped", async || baseline.restore(&api.client()).await).await?;
+        wait::poll("the control plane to be wiped", async || baseline.restore(&server.etcd_port).await).await?;
         Ok(Self { api, server: Some(server), baseline: Some(baseline) })
     }
 
