@@ -217,7 +217,7 @@ tests:
               runbook_url: docs/runbooks.md#avoorphanedresources
       - {eval_time: 75m, alertname: AVOOrphanedResources, exp_alerts: []}
 
-  # A standby alone, and then no replica at all.
+  # A follower alone, and then no replica at all.
   - interval: 1m
     input_series:
       - series: aws_vpce_operator_leader{pod="a"}

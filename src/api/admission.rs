@@ -54,10 +54,10 @@ fn any(claims: impl Into<Vec<Claim>>) -> Claim {
     Claim::Any(claims.into())
 }
 
-fn rule(field: &str, problem: &str, cure: &str, broken_when_all: impl Into<Vec<Claim>>) -> Rule {
+fn rule(field: &str, problem: &str, fix: &str, broken_when_all: impl Into<Vec<Claim>>) -> Rule {
     Rule {
         field: field.to_owned(),
-        refusal: Invalid::new(problem, cure),
+        refusal: Invalid::new(problem, fix),
         broken_when: Claim::All(broken_when_all.into()),
     }
 }

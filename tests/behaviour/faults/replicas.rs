@@ -17,7 +17,7 @@ async fn leads(operator: &Operator) -> bool {
     operator.metrics().await.value("leader", &[]) == Some(1.0)
 }
 
-/// A leader, a standby, and the standby's own identity in AWS, by which the call log tells them apart.
+/// A leader, a follower, and the follower's own identity in AWS, by which the call log tells them apart.
 async fn two_replicas(sandbox: &Sandbox) -> (Cluster, Operator, String) {
     let cluster =
         sandbox.cluster("alpha").config(json!({"leaderElection": null})).config_file_only().proxied().start().await;
@@ -27,7 +27,7 @@ async fn two_replicas(sandbox: &Sandbox) -> (Cluster, Operator, String) {
     let second =
         cluster.another_operator(|launch| launch.env.extend(keys.map(|(key, value)| (key.into(), value)))).await;
     second.start().await;
-    eventually("the standby is ready", async || second.probe("/readyz").await).await;
+    eventually("the follower is ready", async || second.probe("/readyz").await).await;
     (cluster, second, user.arn)
 }
 
@@ -39,7 +39,7 @@ fn delete_the_rules(sandbox: &Sandbox, status: &Status) {
 }
 
 #[tokio::test]
-async fn the_standby_takes_over_after_a_kill_and_sooner_after_a_sigterm() {
+async fn the_follower_takes_over_after_a_kill_and_sooner_after_a_sigterm() {
     let sandbox = Sandbox::new();
     let (cluster, second, second_arn) = two_replicas(&sandbox).await;
     let first = &cluster.operator;
@@ -64,7 +64,7 @@ async fn the_standby_takes_over_after_a_kill_and_sooner_after_a_sigterm() {
 }
 
 #[tokio::test]
-async fn a_leader_that_is_cut_off_stops_writing_before_the_standby_starts() {
+async fn a_leader_that_is_cut_off_stops_writing_before_the_follower_starts() {
     let sandbox = Sandbox::new();
     let (cluster, second, second_arn) = two_replicas(&sandbox).await;
     let first = &cluster.operator;

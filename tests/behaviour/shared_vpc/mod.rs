@@ -4,12 +4,12 @@
 //! repeated drift checks do, and would otherwise only wait longer for them.
 
 mod admission;
+mod cluster_id_reuse;
 mod hand_over;
 mod migration;
 mod mixed_paths;
 mod ownership;
 mod succession;
-mod two_owners;
 
 use std::time::Duration;
 

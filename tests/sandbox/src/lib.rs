@@ -14,6 +14,8 @@
 //! # }
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod account;
 pub mod aws;
 mod cluster;

@@ -108,12 +108,17 @@ impl Kubernetes {
 
     /// Applies CRDs and waits until their kinds are served.
     pub async fn install_crds(&self, yaml: &str) {
-        for crd in self.apply_yaml(yaml).await {
-            let spec = crd.get().await["spec"].take();
+        self.apply_yaml(yaml).await;
+        self.wait_for_crds().await;
+    }
+
+    pub(super) async fn wait_for_crds(&self) {
+        for crd in self.list("apiextensions.k8s.io/v1", "CustomResourceDefinition").await {
+            let spec = &crd["spec"];
             let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
             let version = text(&spec["versions"][0]["name"]);
             let kind = GroupVersionKind::gvk(&text(&spec["group"]), &version, &text(&spec["names"]["kind"]));
-            eventually_ok(&format!("{} to be served", crd.name()), async || {
+            eventually_ok(&format!("{} to be served", kind.kind), async || {
                 let (resource, _) = pinned_kind(&self.client, &kind).await?;
                 Ok(self.api(&resource, None).list_metadata(&<_>::default()).await?)
             })

@@ -1,11 +1,11 @@
 //! A real etcd and kube-apiserver on loopback. No controller runs unless a test starts it, so nothing collects garbage.
 
 mod api;
+mod etcd;
 mod object;
 mod pool;
 mod proxy;
 mod server;
-mod wipe;
 
 pub use api::{Access, Kubernetes};
 pub use object::Object;

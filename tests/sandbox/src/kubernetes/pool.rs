@@ -3,14 +3,17 @@
 use std::fs;
 use std::ops::Deref;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
+use super::etcd::{Baseline, Contents};
+
 use super::Kubernetes;
 use super::server::Server;
-use super::wipe::Baseline;
+
 use crate::process::Process;
 use crate::tools;
 use crate::wait::{self, OrFail};
@@ -18,6 +21,8 @@ use crate::wait::{self, OrFail};
 static IDLE: Mutex<Vec<(Server, Baseline)>> = Mutex::new(Vec::new());
 /// Whoever queues here may find that a control plane has come free meanwhile.
 static STARTING: Semaphore = Semaphore::const_new(3);
+/// What the first pooled control plane stored. Starting from a copy saves writing the built-in roles and checking the CRDs.
+static FIRST_CONTENTS: OnceLock<Contents> = OnceLock::new();
 
 /// The custom kinds that a control plane serves.
 #[derive(Clone, Debug)]
@@ -77,11 +82,7 @@ impl ControlPlane {
     async fn take_or_start() -> Result<Self> {
         let turn = STARTING.acquire().await?;
         let Some((server, baseline)) = IDLE.lock().pop() else {
-            let mut plane = Self::start(&Kinds::default()).await?;
-            if let Some(server) = &plane.server {
-                plane.baseline = Some(Baseline::take(&server.etcd_port).await?);
-            }
-            return Ok(plane);
+            return Self::start_for_pool().await;
         };
         drop(turn);
         // A client lives on one runtime, and each test has its own.
@@ -90,8 +91,22 @@ impl ControlPlane {
         Ok(Self { api, server: Some(server), baseline: Some(baseline) })
     }
 
+    async fn start_for_pool() -> Result<Self> {
+        let contents = FIRST_CONTENTS.get();
+        let server = Server::start(contents).await?;
+        let api = Kubernetes::connect(server.admin()).await?;
+        if contents.is_some() {
+            api.wait_for_crds().await;
+        } else {
+            api.install_crds(&Kinds::default().manifests()?).await;
+            let _ = FIRST_CONTENTS.set(Contents::read(&server.etcd_port).await?);
+        }
+        let baseline = Some(Baseline::take(&server.etcd_port).await?);
+        Ok(Self { api, server: Some(server), baseline })
+    }
+
     async fn start(kinds: &Kinds) -> Result<Self> {
-        let server = Server::start().await?;
+        let server = Server::start(None).await?;
         let api = Kubernetes::connect(server.admin()).await?;
         api.install_crds(&kinds.manifests()?).await;
         Ok(Self { api, server: Some(server), baseline: None })

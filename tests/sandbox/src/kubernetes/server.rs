@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
 use super::Access;
+use super::etcd::Contents;
 use crate::port::Port;
 use crate::process::{Process, log_tail};
 use crate::{scratch, tools, wait};
@@ -40,7 +41,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start() -> Result<Self> {
+    pub async fn start(contents: Option<&Contents>) -> Result<Self> {
         let dir = scratch::dir()?;
         let admin_token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
         fs::write(dir.path().join("tokens.csv"), format!("{admin_token},admin,admin,system:masters\n"))?;
@@ -54,6 +55,9 @@ impl Server {
             admin_token,
             dir,
         };
+        if let Some(contents) = contents {
+            contents.write(&server.etcd_port).await?;
+        }
         server.start_api_server().await?;
         Ok(server)
     }
