@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use kube::{Api, Client, Resource};
 
 use crate::api::VpcEndpoint;
 use crate::cluster::{Affected, Environment, Objects};
 use crate::controller::endpoint::EndpointReconciler;
 use crate::controller::{Dependencies, Reconciler};
-use crate::model::Key;
+use crate::model::{Answer, Filters, Key, Row, Table};
 use crate::operator::{Events, Metrics};
 use crate::plan::{Action, Operation, Plan};
 
@@ -158,5 +159,23 @@ impl Action {
     #[deprecated]
     pub fn key(&self) -> String {
         format!("{:?}", self.retry_key())
+    }
+}
+
+impl<T: Row> Table<T> {
+    #[doc(hidden)]
+    #[deprecated(note = "listings are now merged in parts")]
+    pub fn follow(&mut self, earlier: &Self, now: Timestamp) {
+        let listed = std::mem::replace(self, earlier.clone());
+        self.merge(&listed, &Filters::all(), &Filters::all(), now);
+    }
+}
+
+impl Answer {
+    #[doc(hidden)]
+    #[deprecated(note = "listings are now merged in parts")]
+    pub fn follow(&mut self, earlier: &Self, now: Timestamp) -> bool {
+        let mut merged = earlier.clone();
+        merged.merge(self, &Filters::all(), &Filters::all(), now).inspect(|_| *self = merged).unwrap_or(false)
     }
 }

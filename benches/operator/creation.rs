@@ -17,7 +17,7 @@ const BURST_PENDING: Duration = Duration::from_secs(3);
 /// AWS allows 4 creations at once, and then 0.3 a second.
 const BURST_FLOOR_SECONDS: f64 = (BURST - 4) as f64 / 0.3 + BURST_PENDING.as_secs_f64();
 /// For an operator to take its Lease and start its watches, and for the last status to be written.
-const GRACE: Duration = Duration::from_secs(3);
+pub const GRACE: Duration = Duration::from_secs(3);
 
 pub async fn private_dns(run: &Run<'_>) {
     let (sandbox, cluster) = start(run, PENDING, json!({"enablePrivateDns": true})).await;

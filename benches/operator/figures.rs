@@ -45,6 +45,11 @@ pub enum Figure {
     NewWorkDelay,
     Route53Rate,
     DriftPeriod,
+    WholeConnect,
+    CallsUntilConnected,
+    HourlyCpuBesideChanges,
+    Cycles,
+    SecondHalfGrowth,
 }
 
 impl Figure {
@@ -52,6 +57,11 @@ impl Figure {
     fn description(self) -> (&'static str, &'static str, usize) {
         match self {
             Self::Connect => ("time to connect, after AWS's 20 s", " s", 1),
+            Self::WholeConnect => ("time to connect, with AWS's 3 s", " s", 1),
+            Self::CallsUntilConnected => ("AWS calls until then", "", 0),
+            Self::HourlyCpuBesideChanges => ("CPU an hour, with a change every 10 s", " s", 1),
+            Self::Cycles => ("cycles", "", 0),
+            Self::SecondHalfGrowth => ("memory added by the second half", " MiB", 1),
             Self::Calls => ("AWS calls", "", 0),
             Self::CreateAndModify => ("Create and Modify among them", "", 0),
             Self::StatusWrites => ("status writes", "", 0),

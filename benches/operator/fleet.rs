@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
-use sandbox::aws::Calls;
+use sandbox::aws::{Calls, Endpoint};
 use sandbox::fleet::{Member, Shape};
 use sandbox::{Cluster, Sandbox};
 use serde_json::json;
@@ -19,7 +19,7 @@ const PENDING: Duration = Duration::from_secs(3);
 const SETTLED: Duration = Duration::from_secs(30);
 /// A pause this long in an operator's calls ends its first pass.
 const LULL: Duration = Duration::from_secs(3);
-const SCRAPE_INTERVAL: Duration = Duration::from_secs(30);
+const CHANGE_INTERVAL: Duration = Duration::from_secs(10);
 /// Records are deleted at intervals across a sync period, so that one has about the longest wait.
 const DELETIONS: u32 = 6;
 const DELETION_INTERVAL: Duration = Duration::from_secs(10);
@@ -42,7 +42,7 @@ pub async fn thousand(run: &Run<'_>) {
 
     fleet.take_over().await;
     fleet.rest().await;
-    fleet.mend_records().await;
+    fleet.delete_records().await;
     run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
     fleet.restart().await;
     let amid_restart = fleet.create_amid_restart().await;
@@ -56,6 +56,7 @@ pub async fn five_thousand(run: &Run<'_>) {
     fleet.cluster.operator.start().await;
     sleep(SETTLED).await;
     fleet.rest().await;
+    fleet.rest_beside_changes().await;
     run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
     // Last, as for the 1,000: by now the other scenarios leave the cores to it.
     fleet.restart().await;
@@ -69,6 +70,7 @@ pub async fn hypershift(run: &Run<'_>) {
     let reads = fleet.sandbox.aws.count(Calls::to("route53")) as f64;
     run.record(Figure::Route53Rate, reads / run.contender.rest.as_secs_f64());
     run.record(Figure::DriftPeriod, fleet.cluster.operator.metrics().await.value("route53_drift_period_seconds", &[]));
+    fleet.delete_records().await;
     run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
 }
 
@@ -103,7 +105,7 @@ impl<'a> Fleet<'a> {
     }
 
     fn usage(&self) -> Usage {
-        Usage::of(self.cluster.operator.pid().expect("the operator runs")).expect("cannot read /proc")
+        Usage::of_operator(&self.cluster)
     }
 
     async fn take_over(&self) {
@@ -122,26 +124,27 @@ impl<'a> Fleet<'a> {
         assert_eq!(broken, None, "the takeover broke a connection");
     }
 
-    /// With its metrics scraped, as they would be.
     async fn rest(&self) {
-        let window = self.run.contender.rest;
-        self.run.say(&format!("at rest for {} minutes", window.as_secs() / 60));
-        self.sandbox.aws.clear_calls();
-        let (writes, before) = (self.cluster.status_writes().await, self.usage());
-        let start = tokio::time::Instant::now();
-        for scrape in 1..=(window.as_secs() / SCRAPE_INTERVAL.as_secs()) as u32 {
-            self.cluster.operator.metrics().await;
-            tokio::time::sleep_until(start + SCRAPE_INTERVAL * scrape).await;
-        }
-        let hourly = 3600.0 / window.as_secs_f64();
-        self.run.record(Figure::Watched, window.as_secs_f64() / 60.0);
-        self.run.record(Figure::HourlyCalls, self.sandbox.aws.count(Calls::all()) as f64 * hourly);
-        self.run.record(Figure::HourlyCpu, (self.usage().cpu_seconds - before.cpu_seconds) * hourly);
-        self.run.record(Figure::HourlyStatusWrites, (self.cluster.status_writes().await - writes) as f64 * hourly);
-        self.run.list_calls(&self.sandbox);
+        self.run.rest(&self.sandbox, &self.cluster).await;
     }
 
-    async fn mend_records(&self) {
+    /// A stranger's endpoint in the same VPC and one of the fleet's take turns to change.
+    async fn rest_beside_changes(&self) {
+        let Sandbox { aws, vpc, service, .. } = &self.sandbox;
+        let ids = [aws.add_endpoint(Endpoint::new(&vpc.id, service)).id, self.members[0].endpoint.id.clone()];
+        let change = async {
+            for (turn, id) in ids.iter().cycle().enumerate() {
+                aws.tag(id, "turn", &turn.to_string());
+                sleep(CHANGE_INTERVAL).await;
+            }
+        };
+        tokio::select! {
+            () = change => {}
+            cpu = self.run.hourly_cpu(&self.cluster) => self.run.record(Figure::HourlyCpuBesideChanges, cpu),
+        }
+    }
+
+    async fn delete_records(&self) {
         let fix = async |turn: u32| {
             sleep(DELETION_INTERVAL * turn).await;
             let member = &self.members[self.members.len() * turn as usize / DELETIONS as usize];
@@ -174,8 +177,8 @@ impl<'a> Fleet<'a> {
             if std::mem::replace(&mut calls, aws.count(awaited.clone())) != calls {
                 last_call = Instant::now();
             }
-            let is_mended = |member: &&Member| ingress(member).count() == cluster.nodes.node_group_ids.len();
-            last_call.elapsed() > LULL && damaged.iter().all(is_mended)
+            let is_fixed = |member: &&Member| ingress(member).count() == cluster.nodes.node_group_ids.len();
+            last_call.elapsed() > LULL && damaged.iter().all(is_fixed)
         });
         let seconds = checked.await.map(|_| last_call.duration_since(started).as_secs_f64());
         run.record(Figure::AllChecked, seconds);

@@ -1,10 +1,12 @@
 //! `cargo bench`: the release binary between a real API server and a simulated AWS. See docs/performance.md.
 
+mod account;
 mod chart;
 mod creation;
 mod figures;
 mod fleet;
 mod rig;
+mod soak;
 mod table;
 mod usage;
 
@@ -44,6 +46,9 @@ struct Options {
     /// The same for the other operator. The Go operator visits each object every 15
     #[arg(long, value_name = "MINUTES", default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=1440))]
     other_rest: u64,
+    /// How many objects the soak creates, edits and deletes
+    #[arg(long, value_name = "COUNT", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(2..))]
+    cycles: u32,
     /// Add each figure to this JSON file, and report those that it already has too
     #[arg(long, value_name = "FILE")]
     figures: Option<PathBuf>,
@@ -68,7 +73,13 @@ pub enum Scenario {
     PrivateDns,
     /// One Route53 endpoint with a Service
     Route53,
-    /// 24 of those at once
+    /// The same, connected and then at rest
+    EmptyAccount,
+    /// The same, with 2,000 groups and 300 endpoints of other teams in other VPCs
+    BusyAccount,
+    /// The same, with those groups in the cluster's own VPC
+    BusyVpc,
+    /// 24 Route53 endpoints at once
     Burst,
     /// 1,000 in one zone: taken over, at rest and restarted
     Fleet,
@@ -76,6 +87,8 @@ pub enum Scenario {
     LargeFleet,
     /// 500 with a zone and an assumed role each (ours only)
     Hypershift,
+    /// Thousands of short-lived objects, after the other scenarios (ours only)
+    Soak,
 }
 
 impl Scenario {
@@ -85,13 +98,15 @@ impl Scenario {
 
     /// The largest need settings that only our operator has, to be set up in reasonable time.
     fn suits(self, column: Column) -> bool {
-        column == Column::Ours || !matches!(self, Self::LargeFleet | Self::Hypershift)
+        column == Column::Ours || !matches!(self, Self::LargeFleet | Self::Hypershift | Self::Soak)
     }
 
-    async fn measure(self, run: Run<'_>) {
+    async fn measure(self, run: Run<'_>, options: &Options) {
         match self {
             Self::PrivateDns => creation::private_dns(&run).await,
             Self::Route53 => creation::route53(&run).await,
+            Self::EmptyAccount | Self::BusyAccount | Self::BusyVpc => account::one_endpoint(&run).await,
+            Self::Soak => soak::cycles(&run, options.cycles as usize).await,
             Self::Burst => creation::burst(&run).await,
             Self::Fleet => fleet::thousand(&run).await,
             Self::LargeFleet => fleet::five_thousand(&run).await,
@@ -126,18 +141,21 @@ async fn main() -> anyhow::Result<ExitCode> {
     let scenarios = Scenario::value_variants()
         .iter()
         .filter(|scenario| options.scenarios.is_empty() || options.scenarios.contains(scenario));
-    let runs: Vec<(Scenario, &Contender)> = scenarios
+    // The soak keeps the machine busy.
+    let (soaks, runs): (Vec<(Scenario, &Contender)>, _) = scenarios
         .flat_map(|scenario| contenders.iter().map(|contender| (*scenario, contender)))
         .filter(|(scenario, contender)| scenario.suits(contender.column))
-        .collect();
+        .partition(|(scenario, _)| *scenario == Scenario::Soak);
     let track = Track {
         started: Instant::now(),
         figures: Figures::open(options.figures.clone())?,
         starting_line: Barrier::new(runs.len()),
         restarts: Mutex::new(()),
     };
-    let measure = |(scenario, contender): (Scenario, _)| scenario.measure(Run { scenario, contender, track: &track });
-    futures::future::join_all(runs.into_iter().map(measure)).await;
+    let measure = |(scenario, contender): (Scenario, _)| scenario.measure(Run { scenario, contender, track: &track }, &options);
+    for stage in [runs, soaks] {
+        futures::future::join_all(stage.into_iter().map(measure)).await;
+    }
 
     let lines = table::lines(&track.figures);
     println!("\n{}", table::render(&lines));

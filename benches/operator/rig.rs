@@ -12,8 +12,10 @@ use tokio::sync::{Barrier, Mutex};
 
 use crate::Scenario;
 use crate::figures::{Column, Figure, Figures};
+use crate::usage::Usage;
 
 const LATENCY: Duration = Duration::from_millis(20);
+const SCRAPE_INTERVAL: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(50);
 /// What takes longer than this is reported as not happening.
 pub const PATIENCE: Duration = Duration::from_mins(25);
@@ -80,6 +82,29 @@ impl Run<'_> {
         let builder = builder.launch(|launch| launch.binary.clone_from(&self.contender.binary));
         let cluster = builder.private_control_plane(self.contender.kinds.clone()).prepare().await;
         (sandbox, cluster)
+    }
+
+    pub async fn rest(&self, sandbox: &Sandbox, cluster: &Cluster) {
+        let window = self.contender.rest;
+        self.say(&format!("at rest for {} minutes", window.as_secs() / 60));
+        sandbox.aws.clear_calls();
+        let writes = cluster.status_writes().await;
+        let (cpu, hourly) = (self.hourly_cpu(cluster).await, 3600.0 / window.as_secs_f64());
+        self.record(Figure::Watched, window.as_secs_f64() / 60.0);
+        self.record(Figure::HourlyCalls, sandbox.aws.count(Calls::all()) as f64 * hourly);
+        self.record(Figure::HourlyCpu, cpu);
+        self.record(Figure::HourlyStatusWrites, (cluster.status_writes().await - writes) as f64 * hourly);
+        self.list_calls(sandbox);
+    }
+
+    /// Watches the operator for the time at rest, with its metrics scraped as they would be.
+    pub async fn hourly_cpu(&self, cluster: &Cluster) -> f64 {
+        let (window, start, before) = (self.contender.rest, tokio::time::Instant::now(), Usage::of_operator(cluster));
+        for scrape in 1..=(window.as_secs() / SCRAPE_INTERVAL.as_secs()) as u32 {
+            cluster.operator.metrics().await;
+            tokio::time::sleep_until(start + SCRAPE_INTERVAL * scrape).await;
+        }
+        (Usage::of_operator(cluster).cpu_seconds - before.cpu_seconds) * 3600.0 / window.as_secs_f64()
     }
 
     pub async fn wait_for_the_others(&self) {

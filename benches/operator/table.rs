@@ -1,6 +1,6 @@
 //! The targets, and the table that sets the figures beside them.
 
-use self::Target::{AtMost, FromTheThousand, Open, ThirdOfOther};
+use self::Target::{AtMost, Both, Open, Relative, ThirdOfOther};
 use crate::Scenario;
 use crate::figures::Figure::{self, *};
 use crate::figures::{Column, Figures};
@@ -11,26 +11,54 @@ enum Target {
     AtMost(f64),
     /// Of its figure here, or of this one from another model of AWS if that is lower.
     ThirdOfOther(f64),
-    /// Our own figure for 1,000, times the first and plus the second.
-    FromTheThousand(f64, f64),
+    /// Our own figure in this scenario, times the first number and plus the second. `None` is the same figure.
+    Relative(Scenario, Option<Figure>, f64, f64),
+    Both(&'static Target, &'static Target),
 }
 
-const LINEAR: Target = FromTheThousand(5.0, 0.0);
+impl Target {
+    fn limit(self, figures: &Figures, figure: Figure, other: Option<f64>) -> Option<f64> {
+        match self {
+            Open => None,
+            AtMost(limit) => Some(limit),
+            ThirdOfOther(assumed) => Some(other.map_or(assumed, |other| other.min(assumed)) / 3.0),
+            Relative(scenario, base, factor, more) => {
+                figures.get(Column::Ours, scenario, base.unwrap_or(figure)).flatten().map(|it| it * factor + more)
+            }
+            Both(one, another) => [one, another].into_iter().filter_map(|it| it.limit(figures, figure, other)).reduce(f64::min),
+        }
+    }
+}
+
+const LINEAR: Target = Relative(Scenario::Fleet, None,5.0, 0.0);
 /// CPU time differs by up to a tenth from run to run.
-const LINEAR_WITHIN_NOISE: Target = FromTheThousand(5.5, 0.0);
+const LINEAR_WITHIN_NOISE: Target = Relative(Scenario::Fleet, None,5.5, 0.0);
 /// Route53 allows 4 calls at once and then 4.5 a second. Five times the fleet does not get five times that head start.
-const LINEAR_PAST_THE_BURST: Target = FromTheThousand(5.0, 4.0 * 4.0 / 4.5);
+const LINEAR_PAST_THE_BURST: Target = Relative(Scenario::Fleet, None,5.0, 4.0 * 4.0 / 4.5);
+
+const NEAR_EMPTY: Target = Relative(Scenario::EmptyAccount, None, 1.1, 0.0);
+#[rustfmt::skip]
+const WHEN_BUSY: &[(Figure, Target)] = &[
+    // The same, to the second.
+    (WholeConnect, Relative(Scenario::EmptyAccount, None, 1.0, 0.5)), (CallsUntilConnected, NEAR_EMPTY), (Watched, Open),
+    (HourlyCalls, Both(&NEAR_EMPTY, &AtMost(550.0))), (PeakMemory, NEAR_EMPTY),
+];
 
 type Section = (Scenario, &'static str, &'static [(Figure, Target)]);
 
 #[rustfmt::skip]
-const SECTIONS: [Section; 6] = [
+const SECTIONS: [Section; 10] = [
     (Scenario::PrivateDns, "One private DNS endpoint", &[
         (Connect, AtMost(6.0)), (Calls, AtMost(22.0)), (CreateAndModify, AtMost(1.0)), (StatusWrites, AtMost(6.0)),
     ]),
     (Scenario::Route53, "One Route53 endpoint", &[
         (Connect, AtMost(6.0)), (Calls, AtMost(28.0)), (CreateAndModify, AtMost(1.0)), (StatusWrites, AtMost(6.0)),
     ]),
+    (Scenario::EmptyAccount, "One in an empty account", &[
+        (WholeConnect, Open), (CallsUntilConnected, Open), (Watched, Open), (HourlyCalls, Open), (PeakMemory, Open),
+    ]),
+    (Scenario::BusyAccount, "One in a busy account", WHEN_BUSY),
+    (Scenario::BusyVpc, "One in a busy VPC", WHEN_BUSY),
     (Scenario::Burst, "24 at once", &[
         (AllConnected, Open), (OverFloor, AtMost(1.15)), (Calls, AtMost(250.0)), (Throttled, AtMost(2.0)),
     ]),
@@ -42,13 +70,16 @@ const SECTIONS: [Section; 6] = [
     ]),
     (Scenario::LargeFleet, "5,000 in two zones", &[
         (Watched, Open), (HourlyCalls, LINEAR), (HourlyStatusWrites, AtMost(0.0)),
-        (HourlyCpu, LINEAR_WITHIN_NOISE), (PeakMemory, LINEAR), (AllChecked, LINEAR_PAST_THE_BURST),
+        (HourlyCpu, LINEAR_WITHIN_NOISE),
+        (HourlyCpuBesideChanges, Relative(Scenario::LargeFleet, Some(HourlyCpu), 1.3, 0.0)),
+        (PeakMemory, LINEAR), (AllChecked, LINEAR_PAST_THE_BURST),
         (RestartCalls, LINEAR), (RestartCpu, Open),
     ]),
     (Scenario::Hypershift, "500 with a zone each", &[
         (Watched, Open), (HourlyCalls, Open), (Route53Rate, AtMost(1.0)), (DriftPeriod, Open),
-        (HourlyStatusWrites, AtMost(0.0)), (HourlyCpu, Open), (PeakMemory, AtMost(48.0)),
+        (HourlyStatusWrites, AtMost(0.0)), (HourlyCpu, Open), (RecordBack, AtMost(90.0)), (PeakMemory, AtMost(48.0)),
     ]),
+    (Scenario::Soak, "Create, edit, delete", &[(Cycles, Open), (SecondHalfGrowth, AtMost(2.0)), (PeakMemory, Open)]),
 ];
 
 /// The outer `None` is not measured; the inner one never happened.
@@ -82,14 +113,7 @@ impl Line {
 pub fn lines(figures: &Figures) -> Vec<Line> {
     let line = |scenario, work, &(figure, target): &(Figure, Target)| {
         let other = figures.get(Column::Other, scenario, figure);
-        let target = match target {
-            Open => None,
-            AtMost(limit) => Some(limit),
-            ThirdOfOther(assumed) => Some(other.flatten().map_or(assumed, |other| other.min(assumed)) / 3.0),
-            FromTheThousand(factor, more) => {
-                figures.get(Column::Ours, Scenario::Fleet, figure).flatten().map(|it| it * factor + more)
-            }
-        };
+        let target = target.limit(figures, figure, other.flatten());
         Line { work, figure, ours: figures.get(Column::Ours, scenario, figure), other, target }
     };
     let all = SECTIONS.iter().flat_map(|(scenario, work, rows)| rows.iter().map(|row| line(*scenario, *work, row)));

@@ -23,6 +23,8 @@ pub enum Lane {
     /// Someone is waiting for it.
     Urgent,
     Background,
+    /// A check for drift that goes before the others, within their budget.
+    DriftFirst,
     /// A check for drift. In Route53 these also stay within a budget of their own.
     Drift,
     /// A later page of such a check. It does not wait for that budget, and the next check waits the longer.
@@ -85,10 +87,14 @@ impl Limiter {
         lane: Lane,
     ) -> Arc<Bucket> {
         let is_route53 = action.starts_with("route53:");
-        if is_route53 && lane >= Lane::Drift {
+        if is_route53 && lane >= Lane::DriftFirst {
             let rate = Rate { per_second: limits.route53_drift_reads_per_second * limits.scale, burst: DRIFT_BURST };
             let budget = self.drift_budgets.lock().entry(account_id.to_owned()).or_default().clone();
-            if lane == Lane::Drift { budget.spend(rate).await } else { budget.bucket.borrow_token() }
+            match lane {
+                Lane::DriftFirst => budget.bucket.take(rate, Lane::Urgent).await,
+                Lane::Drift => budget.spend(rate).await,
+                _ => budget.bucket.borrow_token(),
+            }
         }
         let (region, name) = if is_route53 { ("", "route53") } else { (region, action) };
         let bucket = self.buckets.lock().entry((account_id.to_owned(), region.to_owned(), name)).or_default().clone();
@@ -109,7 +115,7 @@ impl Limiter {
 impl DriftBudget {
     async fn spend(self: Arc<Self>, rate: Rate) {
         let arrived = Instant::now();
-        self.bucket.take(rate, Lane::Urgent).await;
+        self.bucket.take(rate, Lane::Drift).await;
         *self.queue.lock() = arrived.elapsed().max(Duration::from_secs_f64(self.waiting() as f64 / rate.per_second));
     }
 

@@ -8,13 +8,14 @@ mod errors;
 mod limiter;
 mod poller;
 mod read;
+mod record_counts;
 mod scope;
 mod session;
 mod signing;
 mod view;
 mod write;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -29,11 +30,11 @@ pub use view::{Reader, View};
 
 use self::clients::Clients;
 use self::limiter::Limiter;
-use self::poller::Poller;
+use self::poller::{Poller, SYNC_PERIODS_WHEN_RARE};
 use self::scope::Scope;
 use self::session::Session;
 use crate::config::Config;
-use crate::model::{Answer, Class, Confirmation, Effect, Endpoints, Failure, Groups, Pace, Query};
+use crate::model::{Answer, By, Class, Confirmation, Effect, Endpoints, Failure, Filter, Groups, Need, Pace, Query};
 use crate::operator::Metrics;
 
 /// What the AWS layer needs to know of the process around it. Asked anew for each call, so changes apply at once.
@@ -80,7 +81,11 @@ struct Shared {
 #[cfg(test)]
 pub(crate) trait Simulator: Send + Sync {
     fn account_id(&self) -> String;
-    fn read<'a>(&'a self, query: &'a Query) -> futures::future::BoxFuture<'a, Result<Answer, Failure>>;
+    fn read<'a>(
+        &'a self,
+        query: &'a Query,
+        filters: &'a crate::model::Filters,
+    ) -> futures::future::BoxFuture<'a, Result<Answer, Failure>>;
     fn write<'a>(
         &'a self,
         action: &'a crate::plan::Action,
@@ -169,9 +174,30 @@ impl Account {
 
     /// The two listings that say what the operator has made, read at most `max_age` ago.
     pub async fn endpoints_and_groups(&self, max_age: Duration) -> Result<(Arc<Endpoints>, Arc<Groups>), Failure> {
-        let need = Pace::Routine.since(crate::clock::now().checked_sub(max_age).ok());
-        let (endpoints, groups) =
-            tokio::try_join!(Reader::fetch(self, Query::Endpoints, need), Reader::fetch(self, Query::Groups, need))?;
+        self.listed(&[Filter::all()], [max_age; 2]).await
+    }
+
+    /// The same, of what is tagged for these clusters. Each may be as old as two of its periods at rest.
+    pub(crate) async fn tagged_for(
+        &self,
+        cluster_ids: &BTreeSet<String>,
+        sync_period: Duration,
+    ) -> Result<(Arc<Endpoints>, Arc<Groups>), Failure> {
+        let filters: Vec<Filter> = cluster_ids.iter().map(|id| Filter::cluster(id)).collect();
+        self.listed(&filters, [2 * SYNC_PERIODS_WHEN_RARE, 2].map(|periods| sync_period.saturating_mul(periods))).await
+    }
+
+    async fn listed(
+        &self,
+        filters: &[Filter],
+        max_ages: [Duration; 2],
+    ) -> Result<(Arc<Endpoints>, Arc<Groups>), Failure> {
+        let [of_endpoints, of_groups]: [Need; 2] =
+            max_ages.map(|age| Pace::Rare.since(crate::clock::now().checked_sub(age).ok()));
+        let (endpoints, groups) = tokio::try_join!(
+            Reader::fetch_filtered(self, Query::Endpoints, filters, of_endpoints),
+            Reader::fetch_filtered(self, Query::Groups, filters, of_groups)
+        )?;
         match (endpoints.answer, groups.answer) {
             (Answer::Endpoints(endpoints), Answer::Groups(groups)) => Ok((endpoints, groups)),
             _ => Err(Failure::new(Class::Unavailable, "reading from AWS", "a listing is missing")),
@@ -190,6 +216,9 @@ impl Account {
 
     /// As [`Self::record`]. The result tells when they do.
     pub(crate) fn record_and_follow(&self, effect: &Effect) -> Confirmation {
+        if let Effect::GroupCreated(group) = effect {
+            self.poller(Query::Rules).assume(&By::Group.of(&group.id), Answer::Rules(Arc::default()));
+        }
         let confirmation = Confirmation::default();
         effect.queries().into_iter().for_each(|query| self.poller(query).record(effect, confirmation.clone()));
         confirmation

@@ -11,10 +11,11 @@ use tokio::sync::Semaphore;
 use super::limiter::Lane;
 use super::poller::{Next, Poller, is_expected, is_refusal};
 use super::read::ParseCache;
+use super::record_counts::RecordCounts;
 use super::session::Session;
 use super::{Identity, Shared, read};
 use crate::clock;
-use crate::model::{Answer, Class, Failure, Query};
+use crate::model::{Answer, Class, Failure, Filters, Query};
 
 /// How many of an account's identities may be refused one read before it counts as failed.
 const IDENTITIES_TRIED: usize = 3;
@@ -31,12 +32,15 @@ pub(super) struct Scope {
     sessions: Mutex<Vec<Weak<Session>>>,
     pollers: Mutex<HashMap<PollerKey, Arc<Poller>>>,
     pub background_turns: Arc<Semaphore>,
+    /// Locked while they are listed.
+    record_counts: Arc<tokio::sync::Mutex<RecordCounts>>,
 }
 
 impl Scope {
     pub fn new(shared: Arc<Shared>, account_id: String, region: String) -> Self {
         let background_turns = Arc::new(Semaphore::new(BACKGROUND_TURNS));
-        Self { shared, account_id, region, sessions: Mutex::default(), pollers: Mutex::default(), background_turns }
+        let (sessions, pollers, record_counts) = Default::default();
+        Self { shared, account_id, region, sessions, pollers, background_turns, record_counts }
     }
 
     /// The newest identity reads first: it is the one that a rotated Secret now names.
@@ -69,7 +73,7 @@ impl Scope {
                     () = clock::sleep_until(time) => {}
                     () = poller.nudged() => {}
                 },
-                Next::Load(lane) => Box::pin(self.load(&poller, lane, &mut cache)).await,
+                Next::Load(lane, filters) => Box::pin(self.load(&poller, &filters, lane, &mut cache)).await,
                 Next::Retire => break,
             }
         }
@@ -81,43 +85,78 @@ impl Scope {
         if read::is_route53(query) { self.shared.limiter.drift_queue(&self.account_id) } else { Duration::ZERO }
     }
 
-    async fn load(&self, poller: &Poller, lane: Lane, cache: &mut Arc<ParseCache>) {
+    async fn load(self: &Arc<Self>, poller: &Poller, filters: &Filters, lane: Lane, cache: &mut Arc<ParseCache>) {
         let started = clock::now();
         // A drift check can wait many minutes for Route53's budget. It starts over once someone needs its answer.
         let result = tokio::select! {
-            result = self.fetch(poller, lane, cache) => result,
+            result = self.fetch(&poller.query, poller.caller.as_ref(), filters, lane, cache) => result,
             () = poller.outranks(lane), if read::is_route53(&poller.query) => return,
         };
-        match &result {
-            Ok(_) => self.shared.metrics.snapshot_taken(poller.query.resource(), &self.label(poller)),
-            Err(failure) if is_expected(&poller.query, failure) => {
-                tracing::info!(account = self.account_id, region = self.region, %failure, "doing without an optional read")
-            }
-            Err(failure) => {
-                tracing::warn!(account = self.account_id, region = self.region, %failure, "cannot read from AWS")
-            }
+        if result.is_ok() {
+            self.shared.metrics.snapshot_taken(poller.query.resource(), &self.label(poller));
         }
-        poller.finish(started, result);
+        poller.finish(filters, started, result);
         if read::is_route53(&poller.query) {
             let period = self.shared.limiter.longest_drift_queue().max(self.shared.surroundings.config().sync_period);
             self.shared.metrics.set_route53_drift_period(period);
+            self.count_records_if_stretched();
         }
     }
 
+    fn count_records_if_stretched(self: &Arc<Self>) {
+        let sync_period = self.shared.surroundings.config().sync_period;
+        let is_stretched = self.stretch(&Query::RecordCounts) > sync_period;
+        let counts = self.record_counts.clone().try_lock_owned().ok();
+        let Some(mut counts) = counts.filter(|counts| is_stretched && counts.is_due()) else { return };
+        let scope = self.clone();
+        tokio::spawn(self.shared.stopped.clone().run_until_cancelled_owned(async move {
+            let started = clock::now();
+            let listing =
+                scope.fetch(&Query::RecordCounts, None, &Filters::all(), Lane::DriftFirst, &mut Arc::default()).await;
+            let pollers: Vec<_> = scope.pollers.lock().values().cloned().collect();
+            counts.compare(started, listing, &pollers, sync_period);
+        }));
+    }
+
+    async fn fetch(
+        &self,
+        query: &Query,
+        caller: Option<&Identity>,
+        filters: &Filters,
+        lane: Lane,
+        cache: &mut Arc<ParseCache>,
+    ) -> Result<Answer, Failure> {
+        let (account, region) = (&self.account_id, &self.region);
+        self.try_identities(query, caller, filters, lane, cache).await.inspect_err(|failure| {
+            if is_expected(query, failure) {
+                tracing::info!(account, region, %failure, "doing without an optional read");
+            } else {
+                tracing::warn!(account, region, %failure, "cannot read from AWS");
+            }
+        })
+    }
+
     /// One identity that is denied, or cannot get credentials, must not blind the account's others.
-    async fn fetch(&self, poller: &Poller, lane: Lane, cache: &mut Arc<ParseCache>) -> Result<Answer, Failure> {
+    async fn try_identities(
+        &self,
+        query: &Query,
+        caller: Option<&Identity>,
+        filters: &Filters,
+        lane: Lane,
+        cache: &mut Arc<ParseCache>,
+    ) -> Result<Answer, Failure> {
         #[cfg(test)]
         if let Some(simulator) = &self.shared.simulator {
-            return simulator.read(&poller.query).await;
+            return simulator.read(query, filters).await;
         }
         let mut sessions: Vec<Arc<Session>> = self.sessions.lock().iter().filter_map(Weak::upgrade).collect();
-        sessions.retain(|session| poller.caller.as_ref().is_none_or(|caller| *caller == session.identity));
+        sessions.retain(|session| caller.is_none_or(|caller| *caller == session.identity));
         sessions.sort_by_cached_key(|session| !session.is_at_hand());
         let (mut first_failure, mut refusals) = (None, 0);
         for session in sessions {
             let failure = match session.unmetered("reading from AWS").await {
                 Err(failure) => failure,
-                Ok(_) => match read::fetch(&session, &poller.query, lane, cache).await {
+                Ok(_) => match read::fetch(&session, query, filters, lane, cache).await {
                     Err(failure) if is_refusal(&failure) => {
                         refusals += 1;
                         failure

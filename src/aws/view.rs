@@ -1,6 +1,7 @@
-//! An object's window on the shared reads. It is woken by exactly the reads that its last plan looked at.
+//! An object's window on the shared reads. It is woken by exactly the rows that its last plan looked at.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -9,7 +10,7 @@ use tokio::sync::Notify;
 use super::Account;
 use super::limiter::Lane;
 use super::poller::{Poller, Subscriber};
-use crate::model::{Cloud, Need, Pace, Query, Snapshot, Unread};
+use crate::model::{Cloud, Filter, Lookups, Need, Pace, Query, Snapshot, Unread};
 
 /// Holds subscriptions from one plan to the next.
 pub struct Reader {
@@ -23,8 +24,16 @@ pub struct Reader {
 pub struct View<'a> {
     account: &'a Account,
     lane: Lane,
-    /// Each with its pace, and whether it had to be waited for.
-    touched: RefCell<Vec<(Arc<Poller>, Pace, bool)>>,
+    touched: RefCell<Vec<Touched>>,
+}
+
+struct Touched {
+    poller: Arc<Poller>,
+    parts: BTreeMap<Filter, Pace>,
+    /// Some part had to be waited for.
+    is_waiting: bool,
+    /// Any change concerns the caller, whatever it looked up.
+    follows_all: bool,
 }
 
 impl Reader {
@@ -36,12 +45,13 @@ impl Reader {
     /// Runs `look`, and then follows what it read in place of whatever was followed before.
     pub fn look<T>(&mut self, account: &Account, lane: Lane, look: impl FnOnce(&View<'_>) -> T) -> T {
         let view = View { account, lane, touched: RefCell::default() };
-        let result = look(&view);
+        let (result, lookups) = Lookups::record(|| look(&view));
         let touched = view.touched.into_inner();
-        self.pollers.retain(|poller| touched.iter().all(|(kept, ..)| !Arc::ptr_eq(kept, poller)));
+        self.pollers.retain(|poller| touched.iter().all(|kept| !Arc::ptr_eq(&kept.poller, poller)));
         self.rest();
-        for (poller, pace, is_waiting) in touched {
-            poller.subscribe(self.id, Some(Subscriber { pace, is_waiting, waker: self.waker.clone() }));
+        for Touched { poller, parts, is_waiting, follows_all } in touched {
+            let (parts, lookups) = (parts.into_iter().collect(), (!follows_all).then(|| lookups.clone()));
+            poller.subscribe(self.id, Some(Subscriber { parts, lookups, is_waiting, waker: self.waker.clone() }));
             self.pollers.push(poller);
         }
         self.account = Some(account.clone());
@@ -56,10 +66,19 @@ impl Reader {
 
     /// Waits for one fresh answer, for callers that have nothing else to do meanwhile.
     pub async fn fetch(account: &Account, query: Query, need: Need) -> Result<Snapshot, crate::model::Failure> {
+        Self::fetch_filtered(account, query, &[Filter::all()], need).await
+    }
+
+    pub(crate) async fn fetch_filtered(
+        account: &Account,
+        query: Query,
+        filters: &[Filter],
+        need: Need,
+    ) -> Result<Snapshot, crate::model::Failure> {
         let waker = Arc::new(Notify::new());
         let mut reader = Self::new(waker.clone());
         loop {
-            match reader.look(account, Lane::Urgent, |view| view.read(query.clone(), need)) {
+            match reader.look(account, Lane::Urgent, |view| view.read_filtered(query.clone(), filters, need)) {
                 Ok(snapshot) => return Ok(snapshot),
                 Err(Unread::Failed(failure)) => return Err(failure),
                 Err(Unread::Loading) => crate::clock::in_queue(waker.notified()).await,
@@ -76,15 +95,29 @@ impl Drop for Reader {
 
 impl Cloud for View<'_> {
     fn read(&self, query: Query, need: Need) -> Result<Snapshot, Unread> {
-        let mut touched = self.touched.borrow_mut();
-        let index = touched.iter().position(|(poller, ..)| poller.query == query).unwrap_or_else(|| {
-            touched.push((self.account.poller(query), need.pace, false));
-            touched.len() - 1
+        self.touch(query, &[Filter::all()], need, true)
+    }
+
+    fn read_filtered(&self, query: Query, filters: &[Filter], need: Need) -> Result<Snapshot, Unread> {
+        self.touch(query, filters, need, false)
+    }
+}
+
+impl View<'_> {
+    fn touch(&self, query: Query, filters: &[Filter], need: Need, follows_all: bool) -> Result<Snapshot, Unread> {
+        let mut all = self.touched.borrow_mut();
+        let index = all.iter().position(|touched| touched.poller.query == query).unwrap_or_else(|| {
+            let poller = self.account.poller(query);
+            all.push(Touched { poller, parts: BTreeMap::new(), is_waiting: false, follows_all });
+            all.len() - 1
         });
-        let (poller, pace, is_waiting) = &mut touched[index];
-        let result = poller.read(need.since, self.lane);
-        *pace = need.pace.min(*pace);
-        *is_waiting |= matches!(result, Err(Unread::Loading));
+        let touched = &mut all[index];
+        let result = touched.poller.read(filters, need.since, self.lane);
+        for filter in filters {
+            touched.parts.entry(filter.clone()).and_modify(|pace| *pace = need.pace.min(*pace)).or_insert(need.pace);
+        }
+        touched.is_waiting |= matches!(result, Err(Unread::Loading));
+        touched.follows_all |= follows_all;
         result
     }
 }

@@ -62,6 +62,18 @@ impl Effect {
         }
     }
 
+    /// One of the rows of an EC2 listing that it changes. The same filters select them all.
+    pub(crate) fn row_id(&self) -> Option<&String> {
+        match self {
+            Self::GroupCreated(group) => Some(&group.id),
+            Self::EndpointCreated(endpoint) => Some(&endpoint.id),
+            Self::RulesAdded(rules) => rules.first().map(|rule| &rule.id),
+            Self::GroupDeleted(id) | Self::EndpointModified(id, _) | Self::EndpointDeleted(id) => Some(id),
+            Self::RulesRevoked(ids) | Self::Tagged { ids, .. } => ids.first(),
+            _ => None,
+        }
+    }
+
     /// The whole answer to a query that nobody has to make: a new zone is known to be empty.
     pub fn first_answer(&self, query: &Query) -> Option<Answer> {
         match (self, query) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::table::{Row, Table, key};
-use super::{Policy, Tags, tags};
+use super::{By, Policy, Tags, tags};
 use crate::api::values::DnsName;
 
 /// How long an endpoint that left the listing is remembered, as proof that it went.
@@ -215,13 +215,19 @@ impl Row for Endpoint {
     fn keys(&self) -> Vec<u64> {
         let mut keys = vec![key(("vpc", &self.vpc_id)), key(("service", &self.vpc_id, &self.service))];
         if self.private_dns {
-            keys.extend([key(("private", &self.vpc_id)), key(("private", &self.vpc_id, &self.service))]);
+            keys.push(key(("private", &self.vpc_id, &self.service)));
+            let names = self.private_names();
+            keys.extend(names.iter().map(|name| key(("hides", &self.vpc_id, name.as_str().trim_start_matches("*.")))));
         }
         keys.extend(self.tags.get(tags::OBJECT).map(|object| key(("object", object))));
         keys.extend(self.tags.get(tags::NAME).map(|name| key(("name", name))));
         keys.extend(self.tags.clusters().map(|(cluster, _)| key(("cluster", cluster))));
         keys.extend(self.tags.advertised_names().map(|name| key(("advertises", &self.vpc_id, name))));
         keys
+    }
+
+    fn attributes(&self) -> impl Iterator<Item = (By, &str)> {
+        self.tags.with([(By::Vpc, &self.vpc_id), (By::Id, &self.id)])
     }
 
     fn follow(&mut self, earlier: &Self) {
@@ -254,9 +260,10 @@ impl Endpoints {
         self.find(key(("private", vpc_id, service)))
     }
 
-    /// Of any service.
-    pub(crate) fn private_dns_holders(&self, vpc_id: &str) -> impl Iterator<Item = &Arc<Endpoint>> {
-        self.find(key(("private", vpc_id)))
+    /// Those whose private DNS, for any service, covers this name.
+    pub(crate) fn hiding<'a>(&'a self, vpc_id: &'a str, name: &'a DnsName) -> impl Iterator<Item = &'a Arc<Endpoint>> {
+        let domains = std::iter::successors(Some(name.as_str()), |domain| Some(domain.split_once('.')?.1));
+        domains.flat_map(move |domain| self.find(key(("hides", vpc_id, domain))))
     }
 
     pub fn of_object(&self, object: &str) -> impl Iterator<Item = &Arc<Endpoint>> {

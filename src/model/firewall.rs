@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use super::table::{Row, Table, key};
-use super::{Tags, tags};
+use super::{By, Filter, Tags, tags};
 use crate::api::values::Ports;
 
 const EKS_CLUSTER_TAG: &str = "aws:eks:cluster-name";
@@ -25,6 +25,15 @@ pub struct Group {
 impl Group {
     pub const DESCRIPTION: &str = "Managed by AWS VPCE Operator";
 
+    /// These select a cluster's own groups, and those that [`Groups::of_nodes`] looks among.
+    pub(crate) fn filters(cluster_id: &str) -> Vec<Filter> {
+        By::TagKey.each([
+            &tags::cluster_key(cluster_id),
+            &format!("{CAPI_CLUSTER_PREFIX}{cluster_id}"),
+            EKS_CLUSTER_TAG,
+        ])
+    }
+
     pub fn is_vpc_default(&self) -> bool {
         self.name == "default"
     }
@@ -41,6 +50,10 @@ impl Row for Group {
             keys.extend(self.tags.get(tag).map(|value| key((tag, value))));
         }
         keys
+    }
+
+    fn attributes(&self) -> impl Iterator<Item = (By, &str)> {
+        self.tags.with([(By::Id, &self.id), (By::Vpc, &self.vpc_id), (By::Name, &self.name)])
     }
 }
 
@@ -128,6 +141,10 @@ impl Row for Rule {
 
     fn keys(&self) -> Vec<u64> {
         vec![key(&self.group_id)]
+    }
+
+    fn attributes(&self) -> impl Iterator<Item = (By, &str)> {
+        std::iter::once((By::Group, &*self.group_id))
     }
 }
 

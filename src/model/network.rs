@@ -2,8 +2,8 @@
 
 use ipnet::IpNet;
 
-use super::Tags;
 use super::table::{Row, Table, key};
+use super::{By, Tags};
 use crate::api::values::DnsName;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,10 @@ impl Row for Vpc {
 
     fn keys(&self) -> Vec<u64> {
         Vec::new()
+    }
+
+    fn attributes(&self) -> impl Iterator<Item = (By, &str)> {
+        self.tags.with([(By::Id, &self.id)])
     }
 }
 
@@ -47,6 +51,10 @@ impl Row for Subnet {
     fn keys(&self) -> Vec<u64> {
         let clusters = self.tags.clusters().map(|(cluster, _)| key(("cluster", cluster)));
         clusters.chain([key(("vpc", &self.vpc_id))]).collect()
+    }
+
+    fn attributes(&self) -> impl Iterator<Item = (By, &str)> {
+        self.tags.with([(By::Vpc, &self.vpc_id), (By::Id, &self.id)])
     }
 }
 

@@ -1,12 +1,13 @@
 //! The reads that objects share, and how a plan asks for them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::{
-    Connection, EndpointService, Endpoints, Failure, Groups, Instances, Records, Rules, Subnet, Table, Tags, Vpc, Zone,
-    ZoneSummary,
+    Connection, EndpointService, Endpoints, Failure, Filter, Filters, Groups, Instances, Lookup, Records, Row, Rules,
+    Subnet, Table, Tags, Vpc, Zone, ZoneSummary,
 };
 use crate::api::values::ZoneId;
 
@@ -36,6 +37,8 @@ pub enum Query {
     Records(ZoneId),
     /// The network interfaces of these instances.
     Instances(Arc<[String]>),
+    /// How many record sets each of the account's hosted zones has.
+    RecordCounts,
 }
 
 impl Query {
@@ -56,6 +59,7 @@ impl Query {
             Self::ZoneTags(_) => "zone_tags",
             Self::Records(_) => "records",
             Self::Instances(_) => "instances",
+            Self::RecordCounts => "record_counts",
         }
     }
 
@@ -66,7 +70,7 @@ impl Query {
 
     /// Roles made for the Go operator may not make it. A plan can do without, so a denial is no fault.
     pub(crate) fn is_optional(&self) -> bool {
-        matches!(self, Self::Instances(_))
+        matches!(self, Self::Instances(_) | Self::RecordCounts)
     }
 }
 
@@ -86,27 +90,44 @@ pub enum Answer {
     ZoneTags(Tags),
     Records(Arc<Records>),
     Instances(Arc<Instances>),
+    RecordCounts(Arc<BTreeMap<ZoneId, usize>>),
     /// AWS says that the service or zone does not exist.
     Missing,
 }
 
+/// Evaluates `$then` with the tables of these answers, if they are tables of one kind.
+macro_rules! on_tables {
+    ($answers:expr, |$table:ident $(, $other:ident)?| $then:expr) => {
+        match $answers {
+            (Answer::Endpoints($table), $(Answer::Endpoints($other))?) => Some($then),
+            (Answer::Groups($table), $(Answer::Groups($other))?) => Some($then),
+            (Answer::Rules($table), $(Answer::Rules($other))?) => Some($then),
+            (Answer::Subnets($table), $(Answer::Subnets($other))?) => Some($then),
+            (Answer::Vpcs($table), $(Answer::Vpcs($other))?) => Some($then),
+            (Answer::Records($table), $(Answer::Records($other))?) => Some($then),
+            _ => None,
+        }
+    };
+}
+
 impl Answer {
-    /// Continues an earlier answer to the same query. Says whether something went missing and wants a second look.
-    pub fn follow(&mut self, earlier: &Self, now: Timestamp) -> bool {
-        fn follow<T: super::Row>(table: &mut Arc<Table<T>>, earlier: &Arc<Table<T>>, now: Timestamp) -> bool {
-            if table != earlier {
-                Arc::make_mut(table).follow(earlier, now);
-            }
-            table.awaits_confirmation()
-        }
-        match (self, earlier) {
-            (Self::Endpoints(table), Self::Endpoints(earlier)) => follow(table, earlier, now),
-            (Self::Groups(table), Self::Groups(earlier)) => follow(table, earlier, now),
-            (Self::Rules(table), Self::Rules(earlier)) => follow(table, earlier, now),
-            (Self::Subnets(table), Self::Subnets(earlier)) => follow(table, earlier, now),
-            (Self::Vpcs(table), Self::Vpcs(earlier)) => follow(table, earlier, now),
-            _ => false,
-        }
+    /// As [`Table::merge`]. `None` if the two are not tables.
+    pub(crate) fn merge(&mut self, listed: &Self, asked: &Filters, known: &Filters, now: Timestamp) -> Option<bool> {
+        on_tables!((self, listed), |table, listed| Arc::make_mut(table).merge(listed, asked, known, now))
+    }
+
+    pub(crate) fn keep_only(&mut self, known: &Filters) {
+        on_tables!((self,), |table| Arc::make_mut(table).keep_only(known));
+    }
+
+    /// `None` if it is no table, and so cannot tell.
+    pub(crate) fn take_changes(&mut self) -> Option<Vec<Lookup>> {
+        on_tables!((self,), |table| Arc::make_mut(table).take_changes())
+    }
+
+    /// The filters that select the row with this id, if it has one.
+    pub(crate) fn filters_of(&self, id: &str) -> Option<Vec<Filter>> {
+        on_tables!((self,), |table| table.get(id)?.attributes().map(|(by, value)| by.of(value)).collect())
     }
 }
 
@@ -117,6 +138,8 @@ pub enum Pace {
     Fast,
     /// A change must be noticed in seconds.
     Watchful,
+    /// The same, where nothing is expected to change.
+    Steady,
     /// Drift: every `syncPeriod`.
     Routine,
     /// What hardly ever changes.
@@ -158,4 +181,10 @@ pub enum Unread {
 /// AWS as last seen, with the operator's own writes laid over it. Never waits.
 pub trait Cloud {
     fn read(&self, query: Query, need: Need) -> Result<Snapshot, Unread>;
+
+    /// An answer that has at least what these filters select. Of any other row, absence proves nothing.
+    #[doc(hidden)]
+    fn read_filtered(&self, query: Query, _filters: &[Filter], need: Need) -> Result<Snapshot, Unread> {
+        self.read(query, need)
+    }
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::By;
+
 pub const NAME: &str = "Name";
 pub const OPERATOR: &str = "kubernetes.io/aws-vpce-operator";
 pub const MANAGED: &str = "managed";
@@ -59,6 +61,14 @@ impl Tags {
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         let mut parts = self.0.split_terminator('\0');
         std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
+    }
+
+    /// A resource's attributes to filter by: its tags' keys, and these.
+    pub(super) fn with<'a, const N: usize>(
+        &'a self,
+        others: [(By, &'a str); N],
+    ) -> impl Iterator<Item = (By, &'a str)> {
+        others.into_iter().chain(self.iter().map(|(key, _)| (By::TagKey, key)))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

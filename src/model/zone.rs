@@ -117,6 +117,8 @@ impl fmt::Display for RecordSet {
 }
 
 impl Row for RecordSet {
+    const MAY_BE_SKIPPED: bool = false;
+
     fn id(&self) -> &str {
         &self.key
     }

@@ -19,6 +19,8 @@ use crate::api::conditions::shortened;
 const QUEUE_LENGTH: usize = 2048;
 /// How long the same Event on the same object is not repeated.
 const QUIET_PERIOD: Duration = Duration::from_secs(600);
+/// How many Events are remembered for that: a warning or two for each object of a large fleet.
+const REMEMBERED: usize = 14_000;
 
 /// Queues Events and never waits. A repeat is dropped, and so is whatever the API server cannot keep up with.
 pub struct Events {
@@ -60,6 +62,9 @@ impl Events {
         }
         if recent.len() == recent.capacity() {
             recent.retain(|_, sent| sent.elapsed() < QUIET_PERIOD);
+            if recent.len() >= REMEMBERED {
+                recent.clear();
+            }
         }
         let notice = Notice {
             object,

@@ -51,7 +51,7 @@ pub(super) fn is_migrating(
         }
         // Cancelled in time, unless private DNS was turned on just before a crash.
         if step.status.migrating
-            && step.after_read_lag().and_then(|since| step.endpoints(Pace::Watchful.since(since))).is_ok()
+            && step.after_read_lag().and_then(|since| inventory.refresh(step, Pace::Watchful.since(since))).is_ok()
         {
             step.status.migrating = false;
         }

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::action::Timer;
+use super::conditions::condition;
 use super::input::Subject;
 use super::naming;
 use super::problem::Verdict;
 use super::step::Context;
 use crate::api::endpoint_status::Author;
 use crate::api::values::DnsName;
-use crate::api::{DnsPath, VpcEndpointStatus};
-use crate::model::{Endpoint, EndpointId, Endpoints, Group, Groups, Pace, Row, Tags, VpcId, tags};
+use crate::api::{DnsPath, VpcEndpointStatus, conditions};
+use crate::model::{
+    By, Endpoint, EndpointId, Endpoints, Filter, Group, Groups, Need, Pace, Row, State, Tags, VpcId, tags,
+};
 
 pub(super) struct Inventory {
     pub endpoints: Arc<Endpoints>,
@@ -20,22 +22,57 @@ pub(super) struct Inventory {
     /// In any state, deleted included.
     pub own_endpoints: Vec<Arc<Endpoint>>,
     pub own_groups: Vec<Arc<Group>>,
+    /// The parts of `endpoints` that are kept fresh for this object: the VPCs that it has anything in.
+    vpcs: Vec<Filter>,
 }
 
 impl Inventory {
     pub fn take(cx: &Context<'_>) -> Verdict<Self> {
-        let endpoints = cx.endpoints(cx.since_edit(Pace::Watchful));
-        let groups = cx.groups(Pace::Routine);
-        let mut inventory = Self::sort_out(cx, endpoints?, groups?);
-        // Large listings are not repeated for every new object, so one can predate resources that others made.
-        let attached = inventory.own_endpoints.iter().filter(|own| own.state.is_live()).flat_map(|own| &own.group_ids);
-        let named = Some(&cx.previous.security_group_id).filter(|id| !id.is_empty());
-        if attached.chain(named).any(|id| inventory.groups.get(id).is_none()) {
-            let started = cx.timer(Timer::OwnGroupUnlisted);
-            let groups = cx.groups(Pace::Routine.since(started))?;
-            inventory = Self::sort_out(cx, inventory.endpoints, groups);
-        }
+        let (status, need) = (cx.previous, cx.since_edit(pace(cx)));
+        let mut vpcs = By::Vpc.each(Some(&status.vpc_id).filter(|id| !id.is_empty()));
+        // What is tagged for the cluster can be in any VPC. Once status says where to look, this is only a safeguard.
+        let is_located = !vpcs.is_empty() && status.author() == Author::ThisOperator;
+        let tagged_need = if is_located { Pace::Rare.into() } else { cx.since_edit(Pace::Rare) };
+        let (tagged, in_vpc, groups) = (
+            cx.endpoints(&[Filter::cluster(&cx.subject.cluster_id)], &[], tagged_need),
+            cx.endpoints(&vpcs, &[], need),
+            cx.groups(&[], Pace::Routine),
+        );
+        let endpoints = in_vpc.and(tagged)?;
+        groups?;
+        // They are all one table, so these reads only add to it.
+        cx.endpoints(&vpcs, &[&status.vpc_endpoint_id], need)?;
+        let named: Vec<&String> =
+            cx.input.config.node_security_group_ids.iter().chain([&status.security_group_id]).collect();
+        let mut inventory = Self::sort_out(cx, endpoints, cx.groups(&named, Pace::Routine)?);
+
+        let of_endpoints =
+            inventory.own_endpoints.iter().filter(|own| own.state != State::Deleted).map(|own| &own.vpc_id);
+        vpcs.extend(By::Vpc.each(of_endpoints.chain(inventory.own_groups.iter().map(|own| &own.vpc_id))));
+        vpcs.sort();
+        vpcs.dedup();
+        cx.endpoints(&vpcs, &[], need)?;
+        // The groups are not listed again for every new object, so that listing can predate one that others made.
+        cx.groups(&inventory.live().flat_map(|own| &own.group_ids).collect::<Vec<_>>(), Pace::Routine)?;
+        inventory.vpcs = vpcs;
         Ok(inventory)
+    }
+
+    /// Waits until `endpoints` has those of these VPCs too.
+    pub fn extend_to(&self, cx: &Context<'_>, vpc_ids: impl IntoIterator<Item = impl AsRef<str>>) -> Verdict {
+        cx.endpoints(&By::Vpc.each(vpc_ids), &[], cx.since_edit(pace(cx))).map(drop)
+    }
+
+    /// Waits until `endpoints` has the one with this id, if that exists.
+    pub fn look_up(&self, cx: &Context<'_>, id: &String, need: impl Into<Need>) -> Verdict {
+        cx.endpoints(&self.vpcs, &[id], need).map(drop)
+    }
+
+    /// Waits until the object's own endpoints and their neighbours have been listed as recently as this.
+    pub fn refresh(&self, cx: &Context<'_>, need: Need) -> Verdict {
+        let tagged = [Filter::cluster(&cx.subject.cluster_id)];
+        let filters = if self.vpcs.is_empty() { &tagged[..] } else { &self.vpcs };
+        cx.endpoints(filters, &[&cx.previous.vpc_endpoint_id], need).map(drop)
     }
 
     fn sort_out(cx: &Context<'_>, endpoints: Arc<Endpoints>, groups: Arc<Groups>) -> Self {
@@ -61,7 +98,7 @@ impl Inventory {
             let has_own_group = own_groups.iter().any(|group| endpoint.group_ids.contains(&group.id));
             is_own(cx, &endpoint.id, &endpoint.tags, has_plain_name, has_own_group)
         }));
-        Self { endpoints, groups, own_endpoints, own_groups }
+        Self { endpoints, groups, own_endpoints, own_groups, vpcs: Vec::new() }
     }
 
     pub fn owns(&self, endpoint_id: &str) -> bool {
@@ -83,6 +120,13 @@ impl Inventory {
     pub fn live(&self) -> impl Iterator<Item = &Arc<Endpoint>> {
         self.own_endpoints.iter().filter(|own| own.state.is_live())
     }
+}
+
+/// Whoever shares a private name is cut off until its holder admits them, so that path is watched more closely.
+fn pace(cx: &Context<'_>) -> Pace {
+    let status = cx.previous;
+    let is_settled = conditions::is_true(&status.conditions, condition::READY) && !status.managed.migrating;
+    if is_settled && status.dns_path != Some(DnsPath::PrivateDns) { Pace::Steady } else { Pace::Watchful }
 }
 
 /// The inventory, with what status adds to it.

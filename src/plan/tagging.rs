@@ -48,7 +48,7 @@ pub(super) fn converge(
         let mut wanted = tag_sets::for_resource(step, target.wanted, facts.path, &group.tags);
         wanted.extend([tag(tags::NAME, &group.name)]);
         has_dropped_tags |= retag(step, target, [(&group.id, &group.tags)], &wanted);
-        let Ok(rules) = step.rules(Pace::Routine) else { return };
+        let Ok(rules) = step.rules([&group.id], Pace::Routine) else { return };
         let ours = rules.of_group(&group.id).filter(|rule| rule.tags.by_operator() && !rule.is_placeholder());
         has_dropped_tags |= retag(step, target, ours.map(|rule| (&rule.id, &rule.tags)), &target.wanted.tags);
         step.status.tag_keys.retain(|key| has_dropped_tags || target.wanted.tags.contains_key(key));

@@ -10,7 +10,7 @@ use super::problem::{Problem, Verdict, reason};
 use super::step::{Context, DriftPolicy};
 use crate::api::DnsPath;
 use crate::api::values::{DnsName, ZoneId};
-use crate::model::{Endpoint, Pace, Query, VpcId};
+use crate::model::{Endpoint, VpcId};
 
 /// The endpoint that the object uses, and the one that is to replace it.
 pub(super) struct Selection {
@@ -75,7 +75,7 @@ impl Target<'_> {
             return Ok(endpoint);
         }
         if !cx.has_come(after(cx.timer(Timer::NoEndpointDnsName), READ_LAG)) {
-            cx.watch(Query::Endpoints, Pace::Fast);
+            cx.watch_endpoint(endpoint);
             return Err(waiting_for_endpoint());
         }
         let message = format!(

@@ -21,6 +21,7 @@ pub struct Aws {
     pub lag: SignedDuration,
     /// Each write with its time, the cluster that made it, and its result.
     pub calls: Vec<(Timestamp, &'static str, Action, Result<(), Class>)>,
+    pub reads: usize,
     /// Some write touched what is not its cluster's.
     pub has_trespass: bool,
     /// Gives the answer to the writes that are not to be applied.
@@ -42,7 +43,8 @@ impl Aws {
         Self { history: vec![(Timestamp::MIN, account.clone())], account, lag, ..Self::default() }
     }
 
-    pub fn read(&self, query: &Query) -> Answer {
+    pub fn read(&mut self, query: &Query) -> Answer {
+        self.reads += 1;
         self.history.iter().rfind(|(changed, _)| *changed <= clock::now() - self.lag).unwrap().1.answer(query)
     }
 

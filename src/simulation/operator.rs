@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
@@ -117,8 +116,18 @@ impl Simulator for Link {
         "111111111111".to_owned()
     }
 
-    fn read<'a>(&'a self, query: &'a Query) -> BoxFuture<'a, Result<Answer, Failure>> {
-        latency().map(|()| Ok(self.aws.lock().read(query))).boxed()
+    fn read<'a>(
+        &'a self,
+        query: &'a Query,
+        filters: &'a crate::model::Filters,
+    ) -> BoxFuture<'a, Result<Answer, Failure>> {
+        Box::pin(async move {
+            latency().await;
+            let mut answer = self.aws.lock().read(query);
+            answer.keep_only(filters);
+            answer.take_changes();
+            Ok(answer)
+        })
     }
 
     fn write<'a>(&'a self, action: &'a Action) -> BoxFuture<'a, Result<Receipt, Failure>> {

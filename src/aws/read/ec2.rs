@@ -1,19 +1,21 @@
-//! EC2's listings. They are unfiltered, so that one serves every object and no user's text becomes a wildcard.
+//! EC2's reads.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use aws_sdk_ec2::types::Filter;
 
-use super::parse_cache::{CacheFilter, ParseCache};
+use super::parse_cache::{CacheFilter, Fingerprinted, ParseCache};
 use super::{Read, ec2_types, paged, token};
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Session};
-use crate::model::{Answer, Class, Connection, Failure, Instances, State};
+use crate::model::{Answer, By, Class, Connection, Failure, Filters, Instances, Row, State};
 
 const PAGE_SIZE: i32 = 1000;
 /// A first listing is parsed in full, which takes several times its size in memory.
 const FIRST_PAGE_SIZE: i32 = 400;
 const FILTER_VALUES_PER_CALL: usize = 200;
+const LONGEST_FILTER_VALUE: usize = 255;
 const DESCRIBE_SERVICES: &str = "ec2:DescribeVpcEndpointServices";
 
 /// Every page of a Describe call, each item converted. The SDK's builders share no trait.
@@ -30,30 +32,73 @@ macro_rules! describe {
     };
 }
 
-/// Defines the read of a whole listing, of which only what `cache` lacks is parsed.
+/// Defines the read of what some filters select of a listing. Only what `cache` lacks is parsed.
 macro_rules! listing {
-    ($name:ident, $answer:ident, $action:literal, $operation:ident, $items:ident, $convert:ident) => {
-        pub(super) async fn $name(session: &Session, lane: Lane, cache: &mut Arc<ParseCache>) -> Read {
-            let (known, page_size) = (&*cache, if cache.is_empty() { FIRST_PAGE_SIZE } else { PAGE_SIZE });
-            let rows = paged($action, |cursor| async move {
-                let (call, filter) = (session.read($action, lane).await?, CacheFilter::new(known.clone()));
-                let request = call.ec2().$operation().max_results(page_size).set_next_token(cursor);
-                let reply = call.send(request.customize().interceptor(filter.clone()).send()).await?;
-                let rows = filter.rows(reply.$items.unwrap_or_default(), ec2_types::$convert);
-                let rows = rows.ok_or_else(|| call.failed("UnreadableReply", "the listing is cut short", None))?;
-                Ok((rows, token(reply.next_token)))
-            })
-            .await?;
-            Ok(Answer::$answer(cache.collect(rows)))
+    ($name:ident, $answer:ident, $action:literal, $operation:ident, $items:ident, $convert:ident, $id:literal) => {
+        pub(super) async fn $name(
+            session: &Session,
+            filters: &Filters,
+            lane: Lane,
+            cache: &mut Arc<ParseCache>,
+        ) -> Read {
+            let (known, mut found) = (&*cache, Vec::new());
+            for (by, values) in filters.groups() {
+                let page_size = if known.is_empty() && by != By::Group { FIRST_PAGE_SIZE } else { PAGE_SIZE };
+                for filter in &calls_for(by, values, $id, &found) {
+                    let rows = paged($action, |cursor| async move {
+                        let (call, parser) = (session.read($action, lane).await?, CacheFilter::new(known.clone()));
+                        let request = call.ec2().$operation().set_filters(filter.clone().map(|filter| vec![filter]));
+                        let request = request.max_results(page_size).set_next_token(cursor);
+                        let reply = call.send(request.customize().interceptor(parser.clone()).send()).await?;
+                        let rows = parser.rows(reply.$items.unwrap_or_default(), ec2_types::$convert);
+                        let rows =
+                            rows.ok_or_else(|| call.failed("UnreadableReply", "the listing is cut short", None))?;
+                        Ok((rows, token(reply.next_token)))
+                    });
+                    found.extend(rows.await?);
+                }
+            }
+            Ok(Answer::$answer(Arc::new(cache.remember(found).collect())))
         }
     };
 }
 
-listing!(endpoints, Endpoints, "ec2:DescribeVpcEndpoints", describe_vpc_endpoints, vpc_endpoints, endpoint);
-listing!(groups, Groups, "ec2:DescribeSecurityGroups", describe_security_groups, security_groups, group);
-listing!(rules, Rules, "ec2:DescribeSecurityGroupRules", describe_security_group_rules, security_group_rules, rule);
-listing!(subnets, Subnets, "ec2:DescribeSubnets", describe_subnets, subnets, subnet);
-listing!(vpcs, Vpcs, "ec2:DescribeVpcs", describe_vpcs, vpcs, vpc);
+#[rustfmt::skip]
+listing!(endpoints, Endpoints, "ec2:DescribeVpcEndpoints", describe_vpc_endpoints, vpc_endpoints, endpoint, "vpc-endpoint-id");
+listing!(groups, Groups, "ec2:DescribeSecurityGroups", describe_security_groups, security_groups, group, "group-id");
+#[rustfmt::skip]
+listing!(rules, Rules, "ec2:DescribeSecurityGroupRules", describe_security_group_rules, security_group_rules, rule, "security-group-rule-id");
+listing!(subnets, Subnets, "ec2:DescribeSubnets", describe_subnets, subnets, subnet, "subnet-id");
+listing!(vpcs, Vpcs, "ec2:DescribeVpcs", describe_vpcs, vpcs, vpc, "vpc-id");
+
+/// The filter of each call that these values need. Ids go in a filter too: one that is gone fails a whole call by ids.
+fn calls_for<T: Row>(
+    by: By,
+    values: &BTreeSet<Arc<str>>,
+    id_filter: &str,
+    found: &[Fingerprinted<T>],
+) -> Vec<Option<Filter>> {
+    let name = match by {
+        By::All => return vec![None],
+        By::Vpc => "vpc-id",
+        By::TagKey => "tag-key",
+        By::Group => "group-id",
+        By::Name => "group-name",
+        By::Id => id_filter,
+    };
+    let found: BTreeSet<&str> = found.iter().filter(|_| by == By::Id).map(|(_, row)| row.id()).collect();
+    let values: Vec<String> =
+        values.iter().filter(|value| !found.contains(&***value)).filter_map(|value| literal(value)).collect();
+    let filter = |values: &[String]| Some(Filter::builder().name(name).set_values(Some(values.to_vec())).build());
+    values.chunks(FILTER_VALUES_PER_CALL).map(filter).collect()
+}
+
+/// A filter value with no wildcard. `None` for what no resource has, and AWS might refuse a call that others share for.
+fn literal(value: &str) -> Option<String> {
+    let escaped = value.replace('\\', "\\\\").replace('*', "\\*").replace('?', "\\?");
+    Some(escaped)
+        .filter(|text| (1..=LONGEST_FILTER_VALUE).contains(&text.chars().count()) && !text.contains(char::is_control))
+}
 
 pub(super) async fn addresses(session: &Session, lane: Lane, interface_ids: &[String]) -> Read {
     if interface_ids.is_empty() {

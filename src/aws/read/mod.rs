@@ -12,7 +12,7 @@ pub(super) use parse_cache::ParseCache;
 
 use super::limiter::Lane;
 use super::session::Session;
-use crate::model::{Answer, Class, Failure, Query};
+use crate::model::{Answer, Class, Failure, Filters, Query};
 
 /// A listing that goes on longer than this is going in circles.
 const MAX_PAGES: usize = 10_000;
@@ -20,16 +20,22 @@ const MAX_PAGES: usize = 10_000;
 type Read<T = Answer> = Result<T, Failure>;
 
 pub(super) fn is_route53(query: &Query) -> bool {
-    matches!(query, Query::VpcZones(_) | Query::Zone(_) | Query::ZoneTags(_) | Query::Records(_))
+    matches!(query, Query::VpcZones(_) | Query::Zone(_) | Query::ZoneTags(_) | Query::Records(_) | Query::RecordCounts)
 }
 
-pub(super) async fn fetch(session: &Session, query: &Query, lane: Lane, cache: &mut Arc<ParseCache>) -> Read {
+pub(super) async fn fetch(
+    session: &Session,
+    query: &Query,
+    filters: &Filters,
+    lane: Lane,
+    cache: &mut Arc<ParseCache>,
+) -> Read {
     let answer = match query {
-        Query::Endpoints => ec2::endpoints(session, lane, cache).await,
-        Query::Groups => ec2::groups(session, lane, cache).await,
-        Query::Rules => ec2::rules(session, lane, cache).await,
-        Query::Subnets => ec2::subnets(session, lane, cache).await,
-        Query::Vpcs => ec2::vpcs(session, lane, cache).await,
+        Query::Endpoints => ec2::endpoints(session, filters, lane, cache).await,
+        Query::Groups => ec2::groups(session, filters, lane, cache).await,
+        Query::Rules => ec2::rules(session, filters, lane, cache).await,
+        Query::Subnets => ec2::subnets(session, filters, lane, cache).await,
+        Query::Vpcs => ec2::vpcs(session, filters, lane, cache).await,
         Query::Service { name, region } => ec2::service(session, lane, name, region.as_deref()).await,
         Query::Addresses(interface_ids) => ec2::addresses(session, lane, interface_ids).await,
         Query::MayRevoke { group_id, rule_id } => ec2::may_revoke(session, lane, group_id, rule_id).await,
@@ -39,6 +45,7 @@ pub(super) async fn fetch(session: &Session, query: &Query, lane: Lane, cache: &
         Query::Zone(id) => route53::zone(session, lane, id).await,
         Query::ZoneTags(id) => route53::zone_tags(session, lane, id).await,
         Query::Records(id) => route53::records(session, lane, id).await,
+        Query::RecordCounts => route53::record_counts(session, lane).await,
     };
     match answer {
         Err(failure) if failure.class == Class::Gone && is_route53(query) => Ok(Answer::Missing),

@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
@@ -21,13 +21,11 @@ use parking_lot::Mutex;
 /// The elements around a listed item: the response and its one set.
 const ITEM_DEPTH: usize = 2;
 
-/// The rows of one read's last listing, by the fingerprint of their XML.
-#[derive(Debug, Default)]
+/// The rows of one listing, by the fingerprint of their XML.
+#[derive(Clone, Debug, Default)]
 pub(in crate::aws) struct ParseCache {
     hasher: RandomState,
     rows: HashMap<u64, Arc<dyn Any + Send + Sync>>,
-    /// What was built from them, with the sum of their fingerprints. Editing it ends this reference.
-    whole: Option<(u64, Weak<dyn Any + Send + Sync>)>,
 }
 
 /// A row, with its fingerprint if it has one.
@@ -38,22 +36,15 @@ impl ParseCache {
         self.rows.is_empty()
     }
 
-    /// Remembers a listing's rows and collects them. If they are the last listing's, so is the collection.
-    pub(super) fn collect<T, Whole>(self: &mut Arc<Self>, rows: Vec<Fingerprinted<T>>) -> Arc<Whole>
-    where
-        T: Send + Sync + 'static,
-        Whole: FromIterator<Arc<T>> + Send + Sync + 'static,
-    {
-        let sum = rows.iter().try_fold(0, |sum: u64, (fingerprint, _)| Some(sum.wrapping_add((*fingerprint)?)));
-        let same = self.whole.as_ref().filter(|(earlier, _)| Some(*earlier) == sum);
-        if let Some(whole) = same.and_then(|(_, whole)| whole.upgrade()?.downcast().ok()) {
-            return whole;
-        }
-        let known = rows.iter().filter_map(|(fingerprint, row)| Some(((*fingerprint)?, row.clone() as _))).collect();
-        let whole = Arc::new(rows.into_iter().map(|(_, row)| row).collect());
-        let remembered = sum.map(|sum| (sum, Arc::<Whole>::downgrade(&whole) as _));
-        *self = Arc::new(Self { hasher: self.hasher.clone(), rows: known, whole: remembered });
-        whole
+    /// Remembers these rows, and forgets those that no table has any more.
+    pub(super) fn remember<T: Send + Sync + 'static>(
+        self: &mut Arc<Self>,
+        rows: Vec<Fingerprinted<T>>,
+    ) -> impl Iterator<Item = Arc<T>> + use<T> {
+        let known = &mut Arc::make_mut(self).rows;
+        known.retain(|_, row| Arc::strong_count(row) > 1);
+        known.extend(rows.iter().filter_map(|(fingerprint, row)| Some(((*fingerprint)?, row.clone() as _))));
+        rows.into_iter().map(|(_, row)| row)
     }
 }
 
@@ -207,20 +198,18 @@ mod tests {
         cache
     }
 
-    fn list(cache: &mut Arc<ParseCache>, items: &str, parsed: &[&'static str]) -> Arc<Vec<Arc<&'static str>>> {
+    fn list(cache: &mut Arc<ParseCache>, items: &str, parsed: &[&'static str]) -> Vec<Arc<&'static str>> {
         let rows = filter_known(cache, &reply(items), 7).0.rows(parsed.to_vec(), Some).unwrap();
-        cache.collect(rows)
+        cache.remember(rows).collect()
     }
 
     #[test]
-    fn a_listing_is_collected_again_only_if_it_differs_or_the_last_was_edited() {
+    fn a_row_is_remembered_across_other_parts_for_as_long_as_a_table_has_it() {
         let mut cache = Arc::default();
-        let mut first = list(&mut cache, &[A, B].concat(), &["a", "b"]);
-        assert!(Arc::ptr_eq(&first, &list(&mut cache, &[B, A].concat(), &[])));
-        Arc::make_mut(&mut first).clear();
-        let second = list(&mut cache, &[A, B].concat(), &[]);
-        assert_eq!(*second, ["a", "b"].map(Arc::new));
-        assert_eq!(*list(&mut cache, &[A, A].concat(), &[]), ["a", "a"].map(Arc::new));
+        let first = list(&mut cache, A, &["a"]);
+        list(&mut cache, B, &["b"]);
+        assert!(Arc::ptr_eq(&first[0], &list(&mut cache, A, &[])[0]));
+        assert_eq!(cache.rows.len(), 1);
     }
 
     fn names(filter: &CacheFilter, parsed: &[&'static str]) -> Option<Vec<&'static str>> {

@@ -91,6 +91,24 @@ pub(super) async fn records(session: &Session, lane: Lane, id: &ZoneId) -> Read 
     Ok(Answer::Records(Arc::new(records.await?.into_iter().collect())))
 }
 
+/// By name, since some of the Go operator's roles may do that, and none may call ListHostedZones.
+pub(super) async fn record_counts(session: &Session, lane: Lane) -> Read {
+    const ACTION: &str = "route53:ListHostedZonesByName";
+    let counts = paged(ACTION, |cursor: Option<(String, Option<String>)>| async move {
+        let mut call = session.read(ACTION, lane).await?;
+        call.expects_denial = true;
+        let (name, id) = cursor.unzip();
+        let request = call.route53().list_hosted_zones_by_name().set_dns_name(name).set_hosted_zone_id(id.flatten());
+        let reply = call.send(request.send()).await?;
+        let count = |zone: sdk::HostedZone| {
+            Some((ZoneId::from_aws(&zone.id), zone.resource_record_set_count?.try_into().ok()?))
+        };
+        let next = reply.next_dns_name.filter(|_| reply.is_truncated).map(|name| (name, reply.next_hosted_zone_id));
+        Ok((reply.hosted_zones.into_iter().filter_map(count).collect(), next))
+    });
+    Ok(Answer::RecordCounts(Arc::new(counts.await?.into_iter().collect())))
+}
+
 fn record_set(set: sdk::ResourceRecordSet) -> RecordSet {
     let mut record = RecordSet::new(DnsName::from_aws(&set.name), set.r#type.as_str(), set.set_identifier());
     record.ttl = set.ttl.and_then(|ttl| u32::try_from(ttl).ok());

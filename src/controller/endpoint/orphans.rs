@@ -55,16 +55,12 @@ async fn count(reconciler: &EndpointReconciler) -> usize {
         .collect();
 
     let accounts = counted.accounts.lock().clone();
-    let max_age = reconciler.environment.config().sync_period.saturating_mul(2);
+    let (cluster_ids, sync_period) = (counted.cluster_ids.lock().clone(), reconciler.environment.config().sync_period);
     let listings =
-        futures::future::join_all(accounts.values().map(|account| account.endpoints_and_groups(max_age))).await;
+        futures::future::join_all(accounts.values().map(|account| account.tagged_for(&cluster_ids, sync_period))).await;
     // After the listings, so that an object that arrived meanwhile is not missed.
     let objects = reconciler.objects.store.all();
-    let claims = Claims::new(
-        objects.iter().map(|(_, object)| &**object),
-        counted.cluster_ids.lock().clone(),
-        reconciler.namespace.clone(),
-    );
+    let claims = Claims::new(objects.iter().map(|(_, object)| &**object), cluster_ids, reconciler.namespace.clone());
     let mut found = counted.found.lock();
     for (place, listing) in accounts.into_keys().zip(listings) {
         // A failed read leaves the last count standing.

@@ -13,7 +13,7 @@ use crate::api::values::identifiers;
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::aws::{Account, Reader};
 use crate::cluster::{Age, FRESH, cluster_unknown};
-use crate::model::{Answer, Class, Failure, Pace, Query};
+use crate::model::{Answer, Class, Failure, Filter, Pace, Query};
 use crate::plan::{self, Action, Cause, Goal, Kind, Problem, Subject, reason};
 
 const WAY_OUT: &str = "If its namespace is being deleted, create the Secret in the operator's namespace, and point \
@@ -201,7 +201,8 @@ impl EndpointReconciler {
         let without = UsedCredentials { role_ignored: true, ..subject.credentials.clone() };
         let account = self.connect(&subject.namespace, &without, &subject.region, FRESH).await?;
         let recently = crate::clock::now().checked_sub(plan::READ_LAG).ok();
-        match Reader::fetch(&account, Query::Endpoints, Pace::Routine.since(recently)).await {
+        let tagged = [Filter::cluster(&subject.cluster_id)];
+        match Reader::fetch_filtered(&account, Query::Endpoints, &tagged, Pace::Routine.since(recently)).await {
             Ok(snapshot) => {
                 Ok(matches!(snapshot.answer, Answer::Endpoints(endpoints) if subject.has_endpoint_in(&endpoints)))
             }

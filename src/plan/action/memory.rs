@@ -39,7 +39,6 @@ pub enum RetryKey {
 /// Each runs while what it names is so, and belongs to one step.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timer {
-    OwnGroupUnlisted,
     InstancesUnlisted { listed: usize, nodes: usize },
     AskingOwner { asker: String, owner: String },
     AdoptionReserved,
@@ -50,7 +49,7 @@ pub enum Timer {
     GroupWithoutRules,
     MadeRoomForRules { refused_at: Timestamp },
     NoNodeGroups,
-    NodeGroupUnlisted(GroupId),
+
     NoEndpointDnsName,
     AnnouncedLeaving,
     EndpointsGone,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::api::ledger::DriftKind;
 use crate::api::valid::{DnsRecordIpType, IpAddressType, Subnets};
-use crate::model::{Endpoint, EndpointChange, EndpointOptions, Group, Policy, Subnet, Table};
+use crate::model::{By, Endpoint, EndpointChange, EndpointOptions, Group, Pace, Policy, Subnet, Table};
 use crate::plan::input::Wanted;
 use crate::plan::problem::{Problem, Verdict, listed, reason};
 use crate::plan::step::{Context, Draft, Outcome, status_part};
@@ -76,11 +76,12 @@ fn change_subnets(
     let difference = (chosen != *attached && !attached.is_empty())
         .then(|| format!("the endpoint is in {}, not {}", listed(attached), listed(&chosen)));
     if !step.findings.defers(target.policy, DriftKind::Subnets, difference) {
-        change.add_subnets = without(&chosen, attached);
-        change.remove_subnets = without(attached, &chosen);
-        if change.remove_subnets == *attached {
-            keep_one_serving(&*step.subnets()?, change);
-        }
+        let removed = without(attached, &chosen);
+        // Read first, so that no part of the change goes out while this is loading.
+        let leaves_all = !removed.is_empty() && removed == *attached;
+        let subnets = leaves_all.then(|| step.subnets_in([target.vpc_id.as_str()])).transpose()?;
+        (change.add_subnets, change.remove_subnets) = (without(&chosen, attached), removed);
+        subnets.inspect(|subnets| keep_one_serving(subnets, change));
     }
     Ok(())
 }
@@ -124,9 +125,10 @@ fn change_groups(
 /// Our group and the spec's additional ones.
 pub(super) fn wanted_groups(cx: &Context<'_>, target: &Target<'_>, group: &Group) -> Verdict<Vec<String>> {
     let additional = without(&target.wanted.spec.firewall.additional_group_ids, std::slice::from_ref(&group.id));
+    let groups = cx.groups(&additional.iter().collect::<Vec<_>>(), Pace::Routine)?;
     for id in &additional {
-        if target.inventory.groups.get(id).is_none_or(|found| found.vpc_id != target.vpc_id) {
-            cx.groups(cx.since_edit(cx.blocked_pace()))?;
+        if groups.get(id).is_none_or(|found| found.vpc_id != target.vpc_id) {
+            cx.other_groups(By::Id.of(id), cx.since_edit(cx.blocked_pace()))?;
             let message =
                 format!("spec.securityGroup.additionalIds: {id} is not a security group of {}", target.vpc_id);
             return Err(Problem::stalled(reason::INVALID_SPEC, message).with_fix("correct the id"));

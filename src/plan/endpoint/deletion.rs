@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::model::{Endpoint, Pace, Query, State};
+use crate::model::{Endpoint, Pace, State};
 use crate::plan::action::{Action, Timer};
 use crate::plan::inventory::Inventory;
 use crate::plan::problem::{Problem, Verdict, reason};
@@ -15,6 +15,7 @@ use crate::plan::tag_sets;
 /// the time from which reads of the records can be trusted.
 pub(in crate::plan) fn announce_leaving(
     cx: &Context<'_>,
+    inventory: &Inventory,
     endpoints: &[&Arc<Endpoint>],
 ) -> Outcome<(), Verdict<Timestamp>> {
     cx.draft((), |step| {
@@ -24,7 +25,7 @@ pub(in crate::plan) fn announce_leaving(
             step.attempt_if_allowed(announcement)?;
         }
         let since = step.let_settle(Timer::AnnouncedLeaving)?;
-        step.endpoints(Pace::Watchful.since(since))?;
+        inventory.refresh(step, Pace::Watchful.since(since))?;
         // A peer that had not heard may have handed us a name since, so the records are read once more at the end.
         Ok(if endpoints.is_empty() { since.max(step.timer(Timer::EndpointsGone)) } else { since })
     })
@@ -38,7 +39,7 @@ pub(in crate::plan) fn delete(
     cx.draft((), |step| {
         let mut outcome = Ok(());
         for endpoint in endpoints {
-            step.watch(Query::Endpoints, Pace::Fast);
+            step.watch_endpoint(endpoint);
             let mut others = inventory.endpoints.for_service(&endpoint.vpc_id, &endpoint.service);
             let has_standby =
                 others.any(|other| other.serves() && other.tags.by_operator() && !inventory.owns(&other.id));

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 use super::attributes::NeededChange;
-use crate::model::{Class, Endpoint, EndpointChange, Group, Pace, Query, State};
+use crate::model::{Class, Endpoint, EndpointChange, Group, State};
 use crate::plan::action::Action;
 use crate::plan::conditions::condition;
 use crate::plan::problem::{Good, Kind, Problem, Verdict, reason};
@@ -32,7 +32,7 @@ pub(in crate::plan) fn modify_and_judge(
             Err(not_serving(step, current))
         } else {
             if current.state != State::Available {
-                step.watch(Query::Endpoints, Pace::Fast);
+                step.watch_endpoint(current);
             }
             match modified {
                 Err(problem) if problem.kind == Kind::Stalled && problem.reason != reason::ACCESS_DENIED => {
@@ -69,7 +69,7 @@ fn modify(
 pub(super) fn not_serving(cx: &Context<'_>, endpoint: &Endpoint) -> Problem {
     let (id, state) = (&endpoint.id, endpoint.state);
     if state != State::PendingAcceptance || cx.is_recent(endpoint.created, QUICK_ACCEPTANCE) {
-        cx.watch(Query::Endpoints, Pace::Fast);
+        cx.watch_endpoint(endpoint);
     }
     match state {
         State::PendingAcceptance => {

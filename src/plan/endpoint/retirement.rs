@@ -3,7 +3,7 @@
 use crate::api::DnsPath;
 use crate::api::ledger::{DriftKind, FormerEndpoint};
 use crate::api::valid::Dns;
-use crate::model::{Endpoint, Group, Pace, Query, State, tags};
+use crate::model::{Endpoint, Group, State, tags};
 use crate::plan::action::Action;
 use crate::plan::problem::listed;
 use crate::plan::step::{Context, Draft, Outcome, status_part};
@@ -104,7 +104,7 @@ fn is_unused(
         step.attempt_optional(announcement);
     }
     if endpoint.state == State::Pending {
-        step.watch(Query::Endpoints, Pace::Fast);
+        step.watch_endpoint(endpoint);
     }
     has_drained
 }

@@ -32,7 +32,7 @@ pub(in crate::plan) fn select(
             && inventory.endpoints.get(&step.status.vpc_endpoint_id).is_none()
         {
             let since = step.after_read_lag()?;
-            step.endpoints(Pace::Watchful.since(since))?;
+            inventory.refresh(step, Pace::Watchful.since(since))?;
         }
         let current =
             named.or_else(|| live.iter().min_by_key(|own| (!own.serves(), own.service != wanted.service, own.created)));

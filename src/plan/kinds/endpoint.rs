@@ -99,8 +99,6 @@ fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &Wanted) -> Verdict 
 
 /// Starts the later steps' reads, so that they overlap with the inventory's.
 fn read_ahead(cx: &Context<'_>, wanted: &Wanted) {
-    cx.watch(Query::Subnets, cx.since_edit(Pace::Routine));
-    cx.watch(Query::Rules, Pace::Routine);
     if !wanted.nodes.instance_ids.is_empty() {
         cx.watch(Query::Instances(wanted.nodes.instance_ids.clone()), Pace::Rare);
     }
@@ -133,7 +131,9 @@ fn place(
         _ => plan.add(network::choose_vpc(cx, wanted, inventory, endpoints, policy, plan.part())),
     };
     let placed = vpc_id.and_then(|vpc_id| {
-        match plan.add(network::choose_subnets(cx, wanted, endpoints, &vpc_id, policy, plan.part())) {
+        let subnet_ids = plan.add(network::choose_subnets(cx, wanted, endpoints, &vpc_id, policy, plan.part()));
+        inventory.extend_to(cx, [&*vpc_id])?;
+        match subnet_ids {
             Err(problem) if is_new && inventory.own_groups.iter().all(|group| group.vpc_id != vpc_id) => Err(problem),
             subnet_ids => Ok((vpc_id, subnet_ids)),
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::api::valid::{Subnets, TagFilter, VpcPool};
-use crate::model::{Groups, Instances, Subnet, Table, Tags, tags};
+use crate::model::{By, Filter, Groups, Instances, Query, Subnet, Table, Tags, tags};
 use crate::plan::input::Wanted;
 use crate::plan::inventory::named_node_groups;
 use crate::plan::problem::Verdict;
@@ -120,22 +120,34 @@ impl<'a> Discovery<'a> {
 
 /// The VPCs that may be the cluster's: that of its nodes, or else of its tagged subnets, or else of its node groups.
 pub(super) fn cluster_vpcs(cx: &Context<'_>, wanted: &Wanted, groups: &Groups) -> Verdict<BTreeSet<String>> {
-    let (listing, instances) = (cx.subnets(), cx.instances(&wanted.nodes));
-    let listing = listing?;
-    let discovery = Discovery::new(wanted, &cx.subject.cluster_id, &listing, None);
-    let tagged: BTreeSet<String> = discovery.by_tags(None).iter().map(|subnet| subnet.vpc_id.clone()).collect();
-    if tagged.contains(&cx.previous.vpc_id) {
-        return Ok(tagged);
+    let (cluster_id, chosen) = (&cx.subject.cluster_id, &cx.previous.vpc_id);
+    let instances = cx.instances(&wanted.nodes);
+    if !chosen.is_empty() {
+        let listing = cx.subnets_in([chosen])?;
+        if !Discovery::new(wanted, cluster_id, &listing, None).by_tags(Some(chosen)).is_empty() {
+            return Ok(BTreeSet::from([chosen.clone()]));
+        }
     }
     let instances = instances?;
-    let discovery = Discovery::new(wanted, &cx.subject.cluster_id, &listing, instances.as_deref());
-    let of_nodes = instances.iter().flat_map(|it| &it.interfaces).map(|interface| interface.vpc_id.clone()).collect();
-    let of_groups = named_node_groups(cx, groups).iter().map(|group| group.vpc_id.clone()).collect();
     let usable = |mut vpc_ids: BTreeSet<String>| {
-        vpc_ids.retain(|vpc_id| !discovery.in_vpc(vpc_id).is_empty());
-        Some(vpc_ids).filter(|vpc_ids| !vpc_ids.is_empty())
+        let listing = cx.subnets_in(&vpc_ids)?;
+        let discovery = Discovery::new(wanted, cluster_id, &listing, instances.as_deref());
+        for unusable in vpc_ids.extract_if(.., |vpc_id| discovery.in_vpc(vpc_id).is_empty()) {
+            cx.watch_part(Query::Subnets, By::Vpc.of(&unusable), cx.blocked_pace());
+        }
+        Verdict::Ok(vpc_ids)
     };
-    Ok([of_nodes, tagged, of_groups].into_iter().find_map(usable).unwrap_or_default())
+    let of_nodes = usable(instances.iter().flat_map(|it| &it.interfaces).map(|it| it.vpc_id.clone()).collect())?;
+    if !of_nodes.is_empty() {
+        return Ok(of_nodes);
+    }
+    let listing = cx.subnets(&[Filter::cluster(cluster_id)], &[])?;
+    let by_tags = Discovery::new(wanted, cluster_id, &listing, None).by_tags(None);
+    let tagged = usable(by_tags.iter().map(|subnet| subnet.vpc_id.clone()).collect())?;
+    if !tagged.is_empty() {
+        return Ok(tagged);
+    }
+    usable(named_node_groups(cx, groups).iter().map(|group| group.vpc_id.clone()).collect())
 }
 
 /// Compared here rather than by AWS, whose filters would read `*` and `?` as wildcards.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::discovery::{Discovery, Fit};
 use crate::api::valid::{IpAddressType, Subnets, VpcPool};
-use crate::model::{EndpointService, Pace, Query, Subnet, SubnetId, Table, VpcId, tags};
+use crate::model::{By, EndpointService, Filter, Pace, Query, Subnet, SubnetId, Table, VpcId, tags};
 use crate::plan::action::Timer;
 use crate::plan::input::{Subject, Wanted};
 use crate::plan::memory::after;
@@ -32,7 +32,10 @@ pub(in crate::plan) fn choose_subnets(
     cx.draft(status, |step| {
         let (service, attached) =
             (&endpoints.service, endpoints.up_to_date().map_or(&[][..], |current| &current.subnet_ids));
-        let listing = step.subnets()?;
+        let listing = match &wanted.spec.subnets {
+            Subnets::Given(ids) => step.subnets(&[], &ids.iter().chain(attached).collect::<Vec<_>>())?,
+            _ => step.subnets_in([vpc_id.as_str()])?,
+        };
         let given;
         let found: Vec<&Subnet> = match &wanted.spec.subnets {
             Subnets::Unspecified => return Err(unspecified()),
@@ -43,7 +46,7 @@ pub(in crate::plan) fn choose_subnets(
             Subnets::Discover { .. } => discovered(step, wanted, policy, &listing, vpc_id, attached)?,
         };
         if found.is_empty() {
-            return Err(none_discovered(step, wanted));
+            return Err(none_discovered(step, wanted, By::Vpc.of(vpc_id)));
         }
         let mut by_zone: BTreeMap<&str, &Subnet> = BTreeMap::new();
         for subnet in found {
@@ -131,8 +134,8 @@ fn usable<'a>(
 ) -> Verdict<Vec<&'a Subnet>> {
     let obstacle = |subnet: &Subnet| obstacle(wanted, subnet).filter(|_| !attached.contains(&subnet.id));
     let possible: Vec<&Subnet> = found.iter().copied().filter(|subnet| obstacle(subnet).is_none()).collect();
-    if possible.is_empty() && !found.is_empty() {
-        cx.watch(Query::Subnets, cx.blocked_pace());
+    if let (true, Some(first)) = (possible.is_empty(), found.first()) {
+        cx.watch_part(Query::Subnets, By::Vpc.of(&first.vpc_id), cx.blocked_pace());
         let obstacles = found.iter().filter_map(|subnet| Some(format!("{} {}", subnet.id, obstacle(subnet)?)));
         let message = format!("spec.vpc: no subnet can take the endpoint: {}", listed(obstacles));
         return Err(Problem::stalled(reason::NO_SUBNETS, message).with_fix("add one that can, or set subnetIds"));
@@ -173,13 +176,13 @@ pub(super) fn is_offered(wanted: &Wanted, service: &EndpointService, subnet: &Su
 
 /// The subnets of `subnetIds`, which exist, are in one VPC, and are in different zones.
 pub(super) fn given(cx: &Context<'_>, ids: &[String]) -> Verdict<Vec<Arc<Subnet>>> {
-    let listing = cx.subnets()?;
+    let listing = cx.subnets(&[], &ids.iter().collect::<Vec<_>>())?;
     let invalid =
         |why: String, fix| Problem::stalled(reason::NO_SUBNETS, format!("spec.vpc.subnetIds: {why}")).with_fix(fix);
     let mut subnets: Vec<Arc<Subnet>> = Vec::new();
     for id in ids {
         let Some(subnet) = listing.get(id) else {
-            cx.watch(Query::Subnets, cx.blocked_pace());
+            cx.watch_part(Query::Subnets, By::Id.of(id), cx.blocked_pace());
             let Subject { account_id, region, .. } = cx.subject;
             return Err(invalid(format!("{id} does not exist in account {account_id} in {region}"), "correct the id"));
         };
@@ -202,8 +205,9 @@ pub(super) fn unspecified() -> Problem {
         .with_fix("set subnetIds, or autoDiscoverSubnets: true")
 }
 
-pub(super) fn none_discovered(cx: &Context<'_>, wanted: &Wanted) -> Problem {
-    cx.watch(Query::Subnets, cx.blocked_pace());
+/// `searched` is where one would turn up.
+pub(super) fn none_discovered(cx: &Context<'_>, wanted: &Wanted, searched: Filter) -> Problem {
+    cx.watch_part(Query::Subnets, searched, cx.blocked_pace());
     let place = match &wanted.spec.subnets {
         Subnets::Discover { vpcs: VpcPool::Cluster, .. } => {
             format!(

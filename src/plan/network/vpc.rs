@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::discovery::{self, Discovery};
 use super::subnets;
 use crate::api::ledger::DriftKind;
-use crate::api::valid::{Subnets, VpcPool};
-use crate::model::{Class, Query, VpcId};
+use crate::api::valid::{Subnets, TagFilter, VpcPool};
+use crate::model::{By, Class, Filter, Query, VpcId};
 use crate::plan::action::RetryKey;
 use crate::plan::input::Wanted;
 use crate::plan::inventory::Inventory;
@@ -99,7 +99,7 @@ fn pick(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory) -> Verdict<Str
     let chosen = cx.previous.vpc_id.clone();
     if candidates.len() > 1 {
         let service = cx.service(&wanted.service, wanted.spec.service_region.as_ref())?;
-        let listing = cx.subnets()?;
+        let listing = cx.subnets_in(&candidates)?;
         let discovery = Discovery::new(wanted, &cx.subject.cluster_id, &listing, None);
         let is_usable = |vpc_id: &String| {
             let mut found = discovery.in_vpc(vpc_id).into_iter();
@@ -117,6 +117,7 @@ fn pick(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory) -> Verdict<Str
     };
     let best = match candidates.take(&chosen) {
         None if candidates.len() > 1 => {
+            inventory.extend_to(cx, &candidates)?;
             candidates.into_iter().min_by_key(|vpc_id| (!has_own_group(vpc_id), load(vpc_id)))
         }
         chosen => chosen.or(candidates.pop_first()),
@@ -130,6 +131,11 @@ fn is_full(cx: &Context<'_>, vpc_id: &str) -> bool {
         .into_iter()
         .filter_map(|private_dns| cx.retry_state(&key(private_dns)))
         .any(|retry| retry.failure.class == Class::VpcFull)
+}
+
+/// AWS narrows the listing by one key, and the values are compared here.
+fn first_key(filters: &[TagFilter]) -> Filter {
+    filters.first().map_or_else(Filter::all, |first| By::TagKey.of(&first.key))
 }
 
 /// The VPCs that the spec allows: at least one.
@@ -148,17 +154,18 @@ pub(in crate::plan) fn allowed_vpcs(
     let found: BTreeSet<String> = match pool {
         VpcPool::Ids(ids) => ids.iter().cloned().collect(),
         VpcPool::Tagged(filters) => {
-            cx.vpcs()?.iter().filter(|vpc| discovery::matches(&vpc.tags, filters)).map(|vpc| vpc.id.clone()).collect()
+            let listing = cx.vpcs(first_key(filters))?;
+            listing.iter().filter(|vpc| discovery::matches(&vpc.tags, filters)).map(|vpc| vpc.id.clone()).collect()
         }
         VpcPool::Cluster => discovery::cluster_vpcs(cx, wanted, &inventory.groups)?,
     };
     match (pool, found.len()) {
-        (VpcPool::Tagged(_), 0) => {
-            cx.watch(Query::Vpcs, cx.blocked_pace());
+        (VpcPool::Tagged(filters), 0) => {
+            cx.watch_part(Query::Vpcs, first_key(filters), cx.blocked_pace());
             let message = format!("spec.vpc.tags: no VPC has {}", selector(wanted));
             Err(Problem::stalled(reason::NO_SUBNETS, message).with_fix("correct the tags, or tag a VPC"))
         }
-        (_, 0) => Err(subnets::none_discovered(cx, wanted)),
+        (_, 0) => Err(subnets::none_discovered(cx, wanted, Filter::cluster(&cx.subject.cluster_id))),
         (VpcPool::Cluster, 2..) if !found.contains(&cx.previous.vpc_id) => {
             let message = format!("spec.vpc: the cluster's subnets are in {}", listed(found));
             Err(Problem::stalled(reason::NO_SUBNETS, message).with_fix("choose among them with vpc.ids"))

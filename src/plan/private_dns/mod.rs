@@ -221,7 +221,7 @@ fn check_claim(
 /// Frees the name at once, so that its next holder need not wait for a deletion.
 fn release(step: &mut Draft<'_, NameStatus>, holder: &Endpoint) -> Problem {
     if holder.state != State::Available {
-        step.watch(Query::Endpoints, Pace::Fast);
+        step.watch_endpoint(holder);
         return Problem::progressing(format!("Waiting for {} to release the private DNS name", holder.id));
     }
     step.attempt(Action::disable_private_dns(holder))

@@ -33,10 +33,10 @@ pub(super) fn spare_peers(
         if peer.cooperates() && !advertised.iter().any(|name| shadowing(names, name) == Shadow::Answers) {
             continue;
         }
-        let sources = AdmittedSources::read(cx, target)?;
+        let sources = AdmittedSources::read(cx, target, [&**peer])?;
         if !sources.knows(peer) {
             let started = cx.timer(Timer::PeerRulesUnlisted(EndpointId::new(&peer.id)));
-            cx.rules(Pace::Routine.since(started))?;
+            cx.rules(&peer.group_ids, Pace::Routine.since(started))?;
         }
         // A half-built endpoint gets its group in the same modification.
         let host = Endpoint { group_ids: vec![group.id.clone()], ..Endpoint::default() };
@@ -83,7 +83,7 @@ pub(super) fn warning_of_other_workloads(
     if !is_aws_service || target.wanted.spec.firewall.use_vpc_cidr || holder.inbound_resolver_only {
         return None;
     }
-    AdmittedSources::read(cx, target).ok().filter(|sources| !sources.admits_whole_vpc(holder))?;
+    AdmittedSources::read(cx, target, [holder]).ok().filter(|sources| !sources.admits_whole_vpc(holder))?;
     let message = format!(
         "Private DNS sends all of {} to {} for {name}, and its security group does not admit all of it, so \
              other workloads there lose that AWS API",

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::batch::Batch;
 use super::{Publication, Route53Status, associations, marker, release, zone_tags};
 use crate::api::ledger::UsedZone;
 use crate::api::values::ZoneId;
 use crate::model::tags::{self, TagMap};
-use crate::model::{Change, Pace, RecordSet, Records, Tags, VpcId, Zone, ZoneOwner};
+use crate::model::{Change, Filter, Pace, RecordSet, Records, Tags, VpcId, Zone, ZoneOwner};
 use crate::plan::action::{Action, Purpose, Timer};
 use crate::plan::inventory::OwnResources;
 use crate::plan::problem::Verdict;
@@ -53,12 +55,12 @@ fn leave(step: &mut Draft<'_, Route53Status>, own: &OwnResources<'_>, used: &Use
     let doubt_ended = step.after_read_lag()?.unwrap_or_default();
     let mut since = step.timer(Timer::LeavingZone(zone.id.clone())).max(doubt_ended);
     let Some(mut present) = step.zone_tags(&zone.id, Pace::Routine.since(since))? else { return Ok(()) };
-    if is_used_by_other_clusters(step, own, &present) {
+    if is_used_by_other_clusters(step, &present, since)? {
         // Our tag goes first, so that of two clusters leaving at once, one sees that it is the last.
         untag(step, &zone, &present)?;
         since = step.let_settle(Timer::LeftZone(zone.id.clone()))?;
         present = step.zone_tags(&zone.id, Pace::Routine.since(since))?.unwrap_or_default();
-        if is_used_by_other_clusters(step, own, &present) {
+        if is_used_by_other_clusters(step, &present, since)? {
             return Ok(());
         }
     }
@@ -97,9 +99,11 @@ fn find(cx: &Context<'_>, vpc_id: &VpcId, used: &UsedZone) -> Verdict<Option<Arc
 }
 
 /// A destroyed cluster may leave its tag behind, so a tag counts only while that cluster has an endpoint.
-fn is_used_by_other_clusters(cx: &Context<'_>, own: &OwnResources<'_>, present: &Tags) -> bool {
-    let others = present.clusters().filter(|(id, _)| *id != cx.subject.cluster_id);
-    others.flat_map(|(id, _)| own.endpoints.of_cluster(id)).any(|other| other.state.is_live() && !other.is_leaving())
+fn is_used_by_other_clusters(cx: &Context<'_>, present: &Tags, since: Timestamp) -> Verdict<bool> {
+    let others: Vec<&str> = present.clusters().map(|(id, _)| id).filter(|id| *id != cx.subject.cluster_id).collect();
+    let filters: Vec<Filter> = others.iter().map(|id| Filter::cluster(id)).collect();
+    let endpoints = cx.endpoints(&filters, &[], Pace::Watchful.since(since))?;
+    Ok(others.iter().flat_map(|id| endpoints.of_cluster(id)).any(|other| other.state.is_live() && !other.is_leaving()))
 }
 
 /// Everything but the two records that every zone has.

@@ -24,7 +24,7 @@ pub(super) fn check_answers(cx: &Context<'_>, target: &Target<'_>, zone: &Zone, 
             && (!zone.is_private || (other.is_within(&zone.name) && !(is_associated && *other == zone.name)))
     };
     let service = target.endpoints.current.as_ref().map_or(&target.endpoints.service, |current| &current.service);
-    let holders = target.inventory.endpoints.private_dns_holders(&target.vpc_id);
+    let holders = target.inventory.endpoints.hiding(&target.vpc_id, name);
     let mut holders =
         holders.filter(|it| it.state.is_live() && it.service != *service && !target.inventory.owns(&it.id));
     if let Some(holder) = holders.find(|holder| holder.private_names().iter().any(|it| answers_first(&hidden_zone(it))))

@@ -6,7 +6,7 @@ use super::Route53Status;
 use super::marker::{self, Signature};
 use crate::api::ledger::FormerEndpoint;
 use crate::api::values::DnsName;
-use crate::model::{Change, Endpoint, EndpointId, Pace, RecordSet, Records};
+use crate::model::{Change, Endpoint, EndpointId, Need, Pace, RecordSet, Records};
 use crate::plan::action::Timer;
 use crate::plan::inventory::OwnResources;
 use crate::plan::memory::{READ_LAG, after};
@@ -115,6 +115,7 @@ impl NameRecords {
         if step.status.outdated_record != self.name.as_str() {
             return Ok(own);
         }
+        self.look_up_target(step, &own, Pace::Routine)?;
         let is_dead = |id: &&String| {
             own.endpoints.get(id).is_none_or(|it| !it.state.is_live() && it.tags.is_owned_by(&step.subject.cluster_id))
         };
@@ -122,7 +123,7 @@ impl NameRecords {
             self.target.as_ref().filter(is_dead).filter(|id| self.markers.is_empty() && !own.is_or_was_ours(id))
         {
             let since = step.after_read_lag()?;
-            step.endpoints(Pace::Watchful.since(since))?;
+            self.look_up_target(step, &own, Pace::Watchful.since(since))?;
             step.status.former_endpoints.push(FormerEndpoint { id: id.clone(), ..FormerEndpoint::default() });
             own.former_ids.push(EndpointId::new(id));
         }
@@ -130,7 +131,15 @@ impl NameRecords {
         Ok(own)
     }
 
+    /// The endpoint that a record leads to can be in any VPC.
+    fn look_up_target(&self, cx: &Context<'_>, own: &OwnResources<'_>, need: impl Into<Need>) -> Verdict {
+        self.target.as_ref().map_or(Ok(()), |id| own.look_up(cx, id, need))
+    }
+
     pub fn ownership(&self, cx: &Context<'_>, own: &OwnResources<'_>) -> Verdict<Ownership> {
+        if self.target.as_ref().is_some_and(|id| !own.is_or_was_ours(id)) {
+            self.look_up_target(cx, own, Pace::Routine)?;
+        }
         let foreign = self
             .markers
             .iter()
@@ -157,24 +166,24 @@ impl NameRecords {
                     return Ok(Ownership::Foreign(format!("whoever keeps pointing it at {id}")));
                 }
                 let started = cx.timer(Timer::RecordTargetUnlisted(EndpointId::new(id)));
-                cx.endpoints(Pace::Watchful.since(started))?;
+                self.look_up_target(cx, own, Pace::Routine.since(started))?;
             }
             return Ok(Ownership::Ours);
         }
         match (target, listed) {
             (_, Some(dead)) if dead.tags.by_operator() => Ok(Ownership::Abandoned),
-            (Some(id), None) => self.ownership_of_unlisted(cx, id),
+            (Some(id), None) => self.ownership_of_unlisted(cx, own, id),
             _ => Ok(Ownership::Foreign(self.describe())),
         }
     }
 
     /// Another account's endpoint is invisible, not dead. So absence is proof only for one that we should see.
-    fn ownership_of_unlisted(&self, cx: &Context<'_>, id: &str) -> Verdict<Ownership> {
+    fn ownership_of_unlisted(&self, cx: &Context<'_>, own: &OwnResources<'_>, id: &str) -> Verdict<Ownership> {
         let started = cx.timer(Timer::RecordTargetUnlisted(EndpointId::new(id)));
         let was_seen = cx.input.stored.name_holder.as_ref().is_some_and(|holder| holder.vpc_endpoint_id == id);
         let is_visible =
             self.markers.iter().any(|(_, it)| matches!(it, Signature::Operator { is_in_our_scope: true, .. }));
-        cx.endpoints(Pace::Watchful.since(started))?;
+        self.look_up_target(cx, own, Pace::Routine.since(started))?;
         if !was_seen && !is_visible {
             return Ok(Ownership::Foreign(self.describe()));
         }
@@ -182,7 +191,7 @@ impl NameRecords {
         if !cx.has_come(proof) {
             return Err(Problem::progressing(format!("The record leads to {id}; making sure that it is gone")));
         }
-        cx.endpoints(Pace::Watchful.since(proof))?;
+        self.look_up_target(cx, own, Pace::Routine.since(proof))?;
         Ok(Ownership::Abandoned)
     }
 

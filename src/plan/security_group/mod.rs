@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 pub(super) use self::retention::{peer_group_rules, revoke_peer_group_rules};
 pub(super) use self::rules::{Firewall, converge_rules};
-use super::action::{Action, Timer};
+use super::action::{Action, RetryKey, Timer};
+use super::memory::{READ_LAG, after};
 use super::problem::Verdict;
 use super::step::{Context, Outcome, status_part};
 use super::tag_sets;
 use super::target::Target;
-use crate::model::{Class, Group, Pace};
+use crate::model::{By, Class, Group, Pace};
 
 status_part!(GroupStatus { security_group_id: String } managed { group_requested: bool });
 
@@ -43,11 +44,12 @@ pub(super) fn ensure(
         let named = &step.status.security_group_id;
         if !named.is_empty() && target.inventory.groups.get(named).is_none() {
             let since = step.after_read_lag()?;
-            step.groups(Pace::Routine.since(since))?;
+            step.groups(&[named], Pace::Routine.since(since))?;
         }
 
         // The name is the only protection against creating two, so it changes only for a group that is seen to be another's.
         let plain = step.subject.plain_name("sg");
+        look_for_namesake(step, &plain, &target.vpc_id)?;
         let is_taken = target.inventory.groups.named(&plain).any(|group| !target.inventory.own_groups.contains(group));
         let name = if is_taken { step.subject.hashed_name("sg") } else { plain };
         step.timer(Timer::CreatingGroup);
@@ -59,6 +61,19 @@ pub(super) fn ensure(
         step.status.group_requested = may_succeed && !target.wanted.spec.suspend;
         Err(step.attempt(action))
     })
+}
+
+/// Other teams' groups are read only once AWS has said that the name is taken.
+fn look_for_namesake(cx: &Context<'_>, name: &str, vpc_id: &str) -> Verdict {
+    let Some(refusal) = cx.retry_state(&RetryKey::CreateGroup).filter(|it| it.failure.class == Class::Stale) else {
+        return Ok(());
+    };
+    let groups = cx.other_groups(By::Name.of(name), Pace::Routine)?;
+    // Filters tell capitals from small letters, and names do not.
+    if refusal.at > after(refusal.since, READ_LAG) && groups.named(name).all(|group| group.name != name) {
+        cx.other_groups(By::Vpc.of(vpc_id), Pace::Routine)?;
+    }
+    Ok(())
 }
 
 pub(super) fn delete(cx: &Context<'_>, groups: &[&Arc<Group>]) -> Outcome<(), Verdict> {

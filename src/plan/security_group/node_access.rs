@@ -83,7 +83,7 @@ fn admits_no_node(cx: &Context<'_>, target: &Target<'_>, ingress: &[&Permission]
     }
 
     // Pods may have any address of their node's subnet.
-    let (vpc, subnets) = (cx.vpc(vpc_id), cx.subnets());
+    let (vpc, subnets) = (cx.vpc(vpc_id), cx.subnets_in([vpc_id.as_str()]));
     let (mut blocks, subnets) = (vpc?.blocks.clone(), subnets?);
     let of_nodes: Option<Vec<IpNet>> =
         all.and_then(|all| all.interfaces.iter().map(|it| subnets.get(&it.subnet_id)?.block).collect());

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use crate::model::{GroupId, NodeInterface, Pace};
+use crate::model::{NodeInterface, Pace};
 use crate::plan::action::Timer;
 use crate::plan::inventory::named_node_groups;
 use crate::plan::problem::{Problem, Verdict, reason};
@@ -28,7 +28,7 @@ pub(super) fn choose(cx: &Context<'_>, target: &Target<'_>, found: Vec<String>) 
         return Ok(chosen);
     }
     let started = cx.timer(Timer::NoNodeGroups);
-    cx.groups(cx.blocked_pace().since(started))?;
+    cx.groups(&configured.iter().collect::<Vec<_>>(), cx.blocked_pace().since(started))?;
     let cause = match missing {
         Some(id) => format!("{id} of the config's nodeSecurityGroupIds does not exist"),
         None => format!(
@@ -46,24 +46,21 @@ pub(super) fn on_instances(cx: &Context<'_>, target: &Target<'_>) -> Verdict<Vec
     if !cx.input.config.node_security_group_ids.is_empty() {
         return Ok(Vec::new());
     }
-    let (mut groups, vpc_id) = (&target.inventory.groups, &target.vpc_id);
+    let (groups, vpc_id) = (&target.inventory.groups, &target.vpc_id);
     let named: Vec<&String> = named_node_groups(cx, groups).into_iter().map(|group| &group.id).collect();
     let earlier = cx.previous.managed.node_group_ids.clone();
     let Some(instances) = cx.instances(&target.wanted.nodes)? else {
         // Losing a permission must not shut the nodes out.
+        let groups = cx.groups(&earlier.iter().collect::<Vec<_>>(), Pace::Routine)?;
         return Ok(earlier.into_iter().filter(|id| groups.get(id).is_some_and(|it| it.vpc_id == *vpc_id)).collect());
     };
     let interfaces: Vec<&NodeInterface> = instances
         .in_vpc(vpc_id)
         .filter(|interface| interface.group_ids.iter().all(|id| !named.contains(&id)))
         .collect();
-    let fresher;
-    if let Some(id) = interfaces.iter().flat_map(|it| &it.group_ids).find(|id| groups.get(id).is_none()) {
-        // A new pool's group, whose tags tell it from a shared one.
-        let started = cx.timer(Timer::NodeGroupUnlisted(GroupId::new(id)));
-        fresher = cx.groups(Pace::Routine.since(started))?;
-        groups = &fresher;
-    }
+    // Their tags tell a pool's own group from a shared one.
+    let ids: BTreeSet<&String> = interfaces.iter().flat_map(|it| &it.group_ids).collect();
+    let groups = cx.groups(&Vec::from_iter(ids), Pace::Routine)?;
     let cluster_id = &cx.subject.cluster_id;
     Ok(cover(interfaces, |id| {
         let group = groups.get(id);

@@ -16,7 +16,7 @@ use crate::plan::step::{Context, Draft, Outcome};
 use crate::plan::tag_sets;
 
 pub(in crate::plan) fn peer_group_rules(cx: &Context<'_>, group: &Group) -> Verdict<Vec<Arc<Rule>>> {
-    let listing = cx.rules(cx.since_edit(Pace::Routine))?;
+    let listing = cx.rules([&group.id], cx.since_edit(Pace::Routine))?;
     let rules = listing.of_group(&group.id).map(|rule| rules::with_our_tags(cx, rule));
     Ok(rules.filter(|rule| rule.is_for_peer() && matches!(rule.permission.source, Source::Group(_))).collect())
 }
@@ -48,10 +48,12 @@ fn admit_by_address(
     group_id: &str,
     rules: &[Arc<Rule>],
 ) -> Verdict<bool> {
-    let sources = AdmittedSources::of(step, inventory, &holder.vpc_id, Pace::Routine.into())?;
-    let peers = inventory.endpoints.for_service(&holder.vpc_id, &holder.service);
+    let peers = inventory.endpoints.for_service(&holder.vpc_id, &holder.service).map(AsRef::as_ref);
+    let peers: Vec<&Endpoint> =
+        peers.filter(|peer: &&Endpoint| peer.state.is_live() && !inventory.owns(&peer.id)).collect();
+    let sources = AdmittedSources::of(step, inventory, &holder.vpc_id, peers.clone(), Pace::Routine.into())?;
     let mut permissions = BTreeSet::new();
-    for peer in peers.filter(|peer| peer.state.is_live() && !inventory.owns(&peer.id)) {
+    for peer in peers {
         let clients = sources.clients_of(peer);
         let blocks = IpNet::aggregate(&sources.blocks_of_cluster(peer, holder));
         for rule in rules.iter().filter(|rule| clients.iter().any(|client| client.source == rule.permission.source)) {

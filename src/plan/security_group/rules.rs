@@ -10,7 +10,7 @@ use super::{OwnGroup, node_access, node_groups};
 use crate::api::ledger::DriftKind;
 use crate::api::valid::IpAddressType;
 use crate::model::tags::{self, TagMap};
-use crate::model::{Class, Direction, Group, GroupId, Pace, Permission, Query, Rule, Rules, Source};
+use crate::model::{By, Class, Direction, Group, GroupId, Pace, Permission, Query, Rule, Rules, Source};
 use crate::plan::action::{Action, Purpose, Timer};
 use crate::plan::conditions::condition;
 use crate::plan::memory::Operation;
@@ -63,10 +63,12 @@ fn converge(
     target: &Target<'_>,
     OwnGroup { group, is_new }: &OwnGroup,
 ) -> Verdict<Firewall> {
-    let mut listing = step.rules(Pace::Routine)?;
+    // With the attached groups, whose rules are needed below, so that they share a call.
+    let attached = target.endpoints.current.iter().flat_map(|current| &current.group_ids);
+    let mut listing = step.rules(attached.clone().chain([&group.id]), Pace::Routine)?;
     if listing.of_group(&group.id).next().is_none() && !is_new {
         let started = step.timer(Timer::GroupWithoutRules);
-        listing = step.rules(Pace::Routine.since(started))?;
+        listing = step.rules([&group.id], Pace::Routine.since(started))?;
     }
     let recognised: Vec<Arc<Rule>> = listing.of_group(&group.id).map(|rule| with_our_tags(step, rule)).collect();
     let present: Vec<&Arc<Rule>> = recognised.iter().collect();
@@ -114,9 +116,11 @@ fn converge(
     });
     step.findings.degrade_on(admission.clone());
 
-    let attached = target.endpoints.current.iter().flat_map(|current| &current.group_ids);
-    let in_force: BTreeSet<&String> =
-        attached.chain(&target.wanted.spec.firewall.additional_group_ids).chain([&group.id]).collect();
+    let additional: Vec<&String> = target.wanted.spec.firewall.additional_group_ids.iter().collect();
+    let groups = step.groups(&additional, Pace::Routine)?;
+    let additional = additional.into_iter().filter(|id| groups.get(id).is_some());
+    let in_force: BTreeSet<&String> = attached.chain(additional).chain([&group.id]).collect();
+    let listing = step.rules(in_force.iter().copied(), Pace::Routine)?;
     let ingress: Vec<&Permission> = listing.ingress(in_force).map(|rule| &rule.permission).collect();
     let access = step.include(node_access::check(step, target, &GroupId::new(&group.id), &ingress));
     Ok(Firewall { group: group.clone(), access, admission, refuses_peers })
@@ -258,7 +262,7 @@ fn revoke(step: &mut Draft<'_, RuleStatus>, group: &Group, stale: &[&Arc<Rule>])
         let rules: Vec<Arc<Rule>> =
             stale.iter().filter(|rule| rule.permission.direction == direction).map(|&rule| rule.clone()).collect();
         if rules.iter().any(|rule| rule.is_placeholder()) {
-            step.watch(Query::Rules, Pace::Fast);
+            step.watch_part(Query::Rules, By::Group.of(&group.id), Pace::Fast);
         } else if !rules.is_empty() {
             step.attempt_optional(Action::Revoke { group_id: group.id.clone(), direction, rules });
         }

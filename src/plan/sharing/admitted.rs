@@ -20,14 +20,28 @@ pub(in crate::plan) struct AdmittedSources {
 }
 
 impl AdmittedSources {
-    pub fn read(cx: &Context<'_>, target: &Target<'_>) -> Verdict<Self> {
-        Self::of(cx, target.inventory, &target.vpc_id, Pace::Routine.into())
+    /// It can speak of the object's own endpoints, and of `others`.
+    pub fn read<'a>(
+        cx: &Context<'_>,
+        target: &Target<'a>,
+        others: impl IntoIterator<Item = &'a Endpoint>,
+    ) -> Verdict<Self> {
+        Self::of(cx, target.inventory, &target.vpc_id, others, Pace::Routine.into())
     }
 
     /// `need` is for the rules.
-    pub fn of(cx: &Context<'_>, inventory: &Inventory, vpc_id: &str, need: Need) -> Verdict<Self> {
-        let (vpc, subnets, rules) = (cx.vpc(vpc_id), cx.subnets(), cx.rules(need));
-        Ok(Self { rules: rules?, groups: inventory.groups.clone(), subnets: subnets?, vpc: vpc? })
+    pub fn of<'a>(
+        cx: &Context<'_>,
+        inventory: &'a Inventory,
+        vpc_id: &str,
+        others: impl IntoIterator<Item = &'a Endpoint>,
+        need: Need,
+    ) -> Verdict<Self> {
+        let attached = inventory.live().map(AsRef::as_ref).chain(others).flat_map(|endpoint| &endpoint.group_ids);
+        let ids: Vec<&String> = attached.chain(inventory.own_groups.iter().map(|own| &own.id)).collect();
+        let (vpc, subnets) = (cx.vpc(vpc_id), cx.subnets_in([vpc_id]));
+        let (rules, groups) = (cx.rules(ids.iter().copied(), need), cx.groups(&ids, Pace::Routine));
+        Ok(Self { rules: rules?, groups: groups?, subnets: subnets?, vpc: vpc? })
     }
 
     /// Whether the listing of rules is recent enough to show this endpoint's.

@@ -12,7 +12,7 @@ use crate::api::DnsPath;
 use crate::api::ledger::DriftKind;
 use crate::api::valid::Dns;
 use crate::api::values::DnsName;
-use crate::model::{Direction, Endpoint, EndpointId, Pace, Permission, Policy, Query, Rule, Source, State, tags};
+use crate::model::{By, Direction, Endpoint, EndpointId, Pace, Permission, Policy, Query, Rule, Source, State, tags};
 use crate::plan::action::Timer;
 use crate::plan::problem::{Problem, Verdict, reason};
 use crate::plan::step::{Context, Draft, Outcome};
@@ -142,14 +142,14 @@ pub(in crate::plan) fn admissions(
         if neighbours.is_empty() {
             return Ok(admissions);
         }
-        let sources = AdmittedSources::read(step, target)?;
+        let sources = AdmittedSources::read(step, target, neighbours.iter().map(|peer| &***peer))?;
         let own: Vec<&Permission> = own.iter().filter(|rule| rule.direction == Direction::Ingress).collect();
         let current = target.endpoints.current.as_ref();
         let policy = current.map_or_else(|| Policy::of(target.wanted.spec.policy.as_ref()), |current| current.policy);
         let can_host = current.is_some_and(|current| current.serves() || current.state == State::Available);
         for peer in neighbours {
             if peer.state == State::Pending && step.is_recent(peer.created, EXPECTATION) {
-                step.watch(Query::Endpoints, Pace::Fast);
+                step.watch_endpoint(peer);
             }
             let is_guest = can_host && peer.serves() && may_come_here(step, target, peer)?;
             admissions.is_partial |=
@@ -164,6 +164,7 @@ pub(in crate::plan) fn admissions(
                 admissions.is_partial = true;
                 let started = step.timer(Timer::PeerRulesUnlisted(EndpointId::new(&peer.id)));
                 step.rules(
+                    &peer.group_ids,
                     if step.is_recent(started, EXPECTATION) { Pace::Fast } else { Pace::Routine }.since(started),
                 )?;
             }
@@ -210,7 +211,7 @@ fn may_add(
     // may have to make room for our own.
     if total > RULES_PER_DIRECTION / 2 || needed.iter().any(|rule| matches!(rule.source, Source::Group(_))) {
         let Some(sample) = ingress.find(|rule| !rule.is_placeholder()) else {
-            step.watch(Query::Rules, Pace::Fast);
+            present.iter().for_each(|rule| step.watch_part(Query::Rules, By::Group.of(&rule.group_id), Pace::Fast));
             return Err(Problem::progressing("Adding the group's own rules"));
         };
         if !step.may_revoke(sample)? {

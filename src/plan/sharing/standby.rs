@@ -4,7 +4,7 @@ use super::peers::EXPECTATION;
 use super::{ADMISSION_FIXES, AdmittedSources};
 use crate::api::conditions;
 use crate::api::endpoint_status::NameHolder;
-use crate::model::{Endpoint, EndpointId, Pace, Query, State};
+use crate::model::{Endpoint, EndpointId, Pace, State};
 use crate::plan::action::Timer;
 use crate::plan::conditions::condition;
 use crate::plan::problem::{Good, Problem, Verdict, listed, reason};
@@ -26,7 +26,7 @@ pub(in crate::plan) fn stand_by(
     holder: &Endpoint,
     answers: bool,
 ) -> Verdict<Good> {
-    cx.watch(Query::Endpoints, Pace::Fast);
+    cx.watch_vpc(&holder.vpc_id);
     let current = target.serving()?;
     let held = format!("{name} is held by {}", holder.describe());
     let stored = cx.input.stored;
@@ -35,7 +35,7 @@ pub(in crate::plan) fn stand_by(
     if !(answers || (holder.state == State::Pending && did_answer)) {
         return Err(Problem::waiting(reason::PEER_UNREACHABLE, format!("{held}, which is not serving yet")));
     }
-    let shut_out = AdmittedSources::read(cx, target)?.shut_out(holder, current);
+    let shut_out = AdmittedSources::read(cx, target, [holder])?.shut_out(holder, current);
     if shut_out.is_empty() {
         return Ok(Good(
             reason::STANDBY,
@@ -43,7 +43,8 @@ pub(in crate::plan) fn stand_by(
         ));
     }
     let started = cx.timer(Timer::ShutOutBy(EndpointId::new(&holder.id)));
-    cx.rules(if cx.is_recent(started, EXPECTATION) { Pace::Fast } else { Pace::Watchful }.since(started))?;
+    let pace = if cx.is_recent(started, EXPECTATION) { Pace::Fast } else { Pace::Watchful };
+    cx.rules(holder.group_ids.iter().chain(&current.group_ids), pace.since(started))?;
     let fix = match (holder.cooperates(), holder.policy == current.policy) {
         _ if !holder.tags.is_managed() && holder.cooperates() => {
             "it was retained and no operator manages it, so adopt it with adoptVpcEndpointId, or delete it".to_owned()

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 
 use super::AdmittedSources;
 use crate::api::DnsPath;
-use crate::model::{Endpoint, EndpointId, Pace, Query, State};
+use crate::model::{Endpoint, EndpointId, Pace, State};
 use crate::plan::action::Timer;
 use crate::plan::inventory::Inventory;
 use crate::plan::memory::after;
@@ -42,13 +42,14 @@ pub(in crate::plan) fn successor<'a>(
     let Some(first) = standbys.first() else { return Ok(None) };
     // A standby may have given the name up since the last listing.
     let started = cx.timer(Timer::HandingOver);
-    cx.endpoints(Pace::Fast.since(started))?;
+    inventory.refresh(cx, Pace::Fast.since(started))?;
     let is_retained = departure == Departure::Retain;
     if standbys.len() == 1 && !is_retained {
         return Ok(Some(*first).filter(|only| only.serves()));
     }
 
-    let sources = AdmittedSources::of(cx, inventory, &first.vpc_id, Pace::Fast.since(started))?;
+    let sources =
+        AdmittedSources::of(cx, inventory, &first.vpc_id, standbys.iter().map(|it| &***it), Pace::Fast.since(started))?;
     let serving = || standbys.iter().copied().filter(|standby| standby.serves());
     let guests: Vec<_> = serving().chain(inventory.live().filter(|own| is_retained && own.serves())).collect();
     let faults = |host: &Endpoint| {
@@ -81,7 +82,7 @@ pub(super) fn is_neglected(cx: &Context<'_>, target: &Target<'_>, holder: &Endpo
     {
         return Ok(false);
     }
-    let sources = AdmittedSources::read(cx, target)?;
+    let sources = AdmittedSources::read(cx, target, [holder])?;
     if sources.serves(holder, current) {
         return Ok(false);
     }
@@ -100,8 +101,9 @@ pub(in crate::plan) fn may_take_over(
         return Ok(false);
     }
     let started = cx.timer(Timer::TakingOverFrom(EndpointId::new(&holder.id)));
-    let (sources, current) =
-        (AdmittedSources::of(cx, target.inventory, &target.vpc_id, Pace::Routine.since(started))?, target.serving()?);
+    let others = users.iter().map(|user| &***user).chain([holder]);
+    let sources = AdmittedSources::of(cx, target.inventory, &target.vpc_id, others, Pace::Routine.since(started))?;
+    let current = target.serving()?;
     let mut served_now = users.iter().filter(|user| user.serves() && sources.serves(holder, user));
     Ok(served_now.all(|user| sources.serves(current, user)))
 }
@@ -121,7 +123,8 @@ pub(in crate::plan) fn let_others_claim<'a>(
         return Ok(());
     }
     let started = cx.timer(Timer::OthersWantName);
-    let sources = AdmittedSources::of(cx, target.inventory, &target.vpc_id, Pace::Routine.since(started))?;
+    let sources =
+        AdmittedSources::of(cx, target.inventory, &target.vpc_id, others.clone(), Pace::Routine.since(started))?;
     let serves_all = |host: &Endpoint| others.iter().chain([&current]).all(|guest| sources.could_serve(host, guest));
     let better = others.iter().find(|other| other.tags.is_managed() && serves_all(other));
     // A private name cannot be taken back, so being about to admit a standby that already serves is not enough.
@@ -131,7 +134,7 @@ pub(in crate::plan) fn let_others_claim<'a>(
     };
     match better.filter(|_| others.iter().any(is_shut_out)) {
         Some(better) if !cx.has_come(after(started, PATIENCE)) => {
-            cx.watch(Query::Endpoints, Pace::Fast);
+            cx.watch_vpc(&target.vpc_id);
             Err(Problem::progressing(format!(
                 "Leaving the name to {}, which can admit every cluster",
                 better.describe()

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::Context;
 use crate::api::values::{ZoneId, identifiers};
 use crate::model::{
-    Answer, EndpointService, Endpoints, Groups, Instances, Need, Nodes, Pace, Query, Records, Rule, Rules, Subnet,
-    Table, Tags, Unread, Vpc, Zone, ZoneSummary,
+    Answer, By, Endpoint, EndpointService, Endpoints, Filter, Group, Groups, Instances, Need, Nodes, Pace, Query,
+    Records, Row, Rule, Rules, Snapshot, Subnet, Table, Tags, Unread, Vpc, Zone, ZoneSummary,
 };
 use crate::plan::action::Timer;
 use crate::plan::input::Subject;
@@ -16,16 +16,30 @@ use crate::plan::problem::{Kind, Problem, Verdict, reason};
 /// Reads a query whose answer is of one variant. `None` is AWS's word that the thing does not exist.
 macro_rules! read {
     ($pass:expr, $query:expr, $need:expr, $variant:ident) => {
-        $pass.read($query, $need.into()).map(|answer| match answer {
+        read!($pass, $query, &[Filter::all()], $need, $variant)
+    };
+    ($pass:expr, $query:expr, $filters:expr, $need:expr, $variant:ident) => {
+        $pass.read($query, $filters, $need.into()).map(|answer| match answer {
             Answer::$variant(value) => Some(value),
             _ => None,
         })
     };
 }
 
+/// Reads what `filters` select of an EC2 listing, and the rows with these ids.
+macro_rules! list {
+    ($pass:expr, $variant:ident, $filters:expr, $ids:expr, $need:expr) => {{
+        let need: Need = $need.into();
+        with_ids($filters, $ids, |filters| read!($pass, Query::$variant, filters, need, $variant).and_then(listed))
+    }};
+}
+
+/// One page of a listing.
+const PAGE: usize = 1000;
+
 impl Context<'_> {
-    fn read(&self, query: Query, need: Need) -> Verdict<Answer> {
-        match self.input.cloud.read(query, need) {
+    fn read(&self, query: Query, filters: &[Filter], need: Need) -> Verdict<Answer> {
+        match self.input.cloud.read_filtered(query, filters, need) {
             Ok(snapshot) => Ok(snapshot.answer),
             Err(Unread::Failed(failure)) => Err(Problem::from(&failure).unverified()),
             Err(Unread::Loading) => {
@@ -37,7 +51,24 @@ impl Context<'_> {
 
     /// Starts a read or quickens its pace, without depending on it.
     pub fn watch(&self, query: Query, need: impl Into<Need>) {
-        let _ = self.input.cloud.read(query, need.into());
+        self.watch_part(query, Filter::all(), need);
+    }
+
+    pub fn watch_part(&self, query: Query, filter: Filter, need: impl Into<Need>) {
+        let _ = self.input.cloud.read_filtered(query, &[filter], need.into());
+    }
+
+    /// For when any of the VPC's endpoints may be about to change.
+    pub fn watch_vpc(&self, vpc_id: &str) {
+        self.watch_part(Query::Endpoints, By::Vpc.of(vpc_id), Pace::Fast);
+    }
+
+    /// For when this one is about to change. Its VPC's listing serves for that, unless it takes more than one call.
+    pub fn watch_endpoint(&self, endpoint: &Endpoint) {
+        let vpc = By::Vpc.of(&endpoint.vpc_id);
+        let listed = self.input.cloud.read_filtered(Query::Endpoints, std::slice::from_ref(&vpc), Pace::Rare.into());
+        let is_long = matches!(listed, Ok(Snapshot { answer: Answer::Endpoints(all), .. }) if all.size() > PAGE);
+        self.watch_part(Query::Endpoints, if is_long { By::Id.of(&endpoint.id) } else { vpc }, Pace::Fast);
     }
 
     /// A read from after the spec's last edit: what the editor made just before is in it.
@@ -71,24 +102,38 @@ impl Context<'_> {
         Ok(instances.filter(|instances| instances.count > 0))
     }
 
-    pub fn endpoints(&self, need: impl Into<Need>) -> Verdict<Arc<Endpoints>> {
-        read!(self, Query::Endpoints, need, Endpoints).and_then(listed)
+    pub fn endpoints(&self, filters: &[Filter], ids: &[&String], need: impl Into<Need>) -> Verdict<Arc<Endpoints>> {
+        list!(self, Endpoints, filters, ids, need)
     }
 
-    pub fn groups(&self, need: impl Into<Need>) -> Verdict<Arc<Groups>> {
-        read!(self, Query::Groups, need, Groups).and_then(listed)
+    /// The cluster's own groups, its nodes' named ones, and these.
+    pub fn groups(&self, ids: &[&String], need: impl Into<Need>) -> Verdict<Arc<Groups>> {
+        list!(self, Groups, &Group::filters(&self.subject.cluster_id), ids, need)
     }
 
-    pub fn rules(&self, need: impl Into<Need>) -> Verdict<Arc<Rules>> {
-        read!(self, Query::Rules, need, Rules).and_then(listed)
+    pub fn other_groups(&self, filter: Filter, need: impl Into<Need>) -> Verdict<Arc<Groups>> {
+        list!(self, Groups, &[filter], &[], need)
     }
 
-    pub fn subnets(&self) -> Verdict<Arc<Table<Subnet>>> {
-        read!(self, Query::Subnets, self.since_edit_or_refusal(Pace::Routine), Subnets).and_then(listed)
+    /// The ids must come from AWS: a malformed one can fail a call that other objects share.
+    pub fn rules<'a>(
+        &self,
+        group_ids: impl IntoIterator<Item = &'a String>,
+        need: impl Into<Need>,
+    ) -> Verdict<Arc<Rules>> {
+        list!(self, Rules, &By::Group.each(group_ids), &[], need)
     }
 
-    pub fn vpcs(&self) -> Verdict<Arc<Table<Vpc>>> {
-        read!(self, Query::Vpcs, self.since_edit(Pace::Routine), Vpcs).and_then(listed)
+    pub fn subnets(&self, filters: &[Filter], ids: &[&String]) -> Verdict<Arc<Table<Subnet>>> {
+        list!(self, Subnets, filters, ids, self.since_edit_or_refusal(Pace::Routine))
+    }
+
+    pub fn subnets_in(&self, vpc_ids: impl IntoIterator<Item = impl AsRef<str>>) -> Verdict<Arc<Table<Subnet>>> {
+        self.subnets(&By::Vpc.each(vpc_ids), &[])
+    }
+
+    pub fn vpcs(&self, filter: Filter) -> Verdict<Arc<Table<Vpc>>> {
+        list!(self, Vpcs, &[filter], &[], self.since_edit(Pace::Routine))
     }
 
     pub fn vpc(&self, id: &str) -> Verdict<Arc<Vpc>> {
@@ -96,7 +141,7 @@ impl Context<'_> {
             Problem::stalled(reason::NO_SUBNETS, format!("The VPC {id} does not exist"))
                 .with_fix("recreate this object in another")
         };
-        self.vpcs()?.get(id).cloned().ok_or_else(missing)
+        self.vpcs(By::Id.of(id))?.get(id).cloned().ok_or_else(missing)
     }
 
     pub fn service(&self, name: &str, region: Option<&String>) -> Verdict<Arc<EndpointService>> {
@@ -141,6 +186,18 @@ impl Context<'_> {
     pub fn records(&self, id: &ZoneId, need: impl Into<Need>) -> Verdict<Option<Arc<Records>>> {
         read!(self, Query::Records(id.clone()), need, Records)
     }
+}
+
+/// An id is asked for only if the filters do not find it.
+fn with_ids<T: Row>(
+    filters: &[Filter],
+    ids: &[&String],
+    read: impl Fn(&[Filter]) -> Verdict<Arc<Table<T>>>,
+) -> Verdict<Arc<Table<T>>> {
+    let table = if filters.is_empty() { Arc::default() } else { read(filters)? };
+    let is_found = |id: &str| table.get(id).is_some_and(|row| filters.iter().any(|filter| filter.selects(&**row)));
+    let others = By::Id.each(ids.iter().filter(|id| !id.is_empty() && !is_found(id)));
+    if others.is_empty() { Ok(table) } else { read(&others) }
 }
 
 fn listed<T>(answer: Option<T>) -> Verdict<T> {

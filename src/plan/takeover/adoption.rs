@@ -31,13 +31,15 @@ pub(in crate::plan) fn adopt(
         if inventory.owns(id) {
             return Ok(());
         }
+        let has_successor = !step.previous.vpc_endpoint_id.is_empty() || !inventory.own_endpoints.is_empty();
+        inventory.look_up(step, id, step.since_edit(if has_successor { Pace::Routine } else { Pace::Watchful }))?;
         let refused = |why: &str, fix: &str| {
             Problem::stalled(reason::ADOPTION_REFUSED, format!("spec.adoptVpcEndpointId: {id} {why}")).with_fix(fix)
         };
         let Some(endpoint) = inventory.endpoints.get(id).filter(|endpoint| endpoint.state.is_live()) else {
             let place = format!("account {} in {}", step.subject.account_id, step.subject.region);
             let problem = refused(&format!("is not a live endpoint of {place}"), "correct the id, or remove the field");
-            if step.previous.vpc_endpoint_id.is_empty() && inventory.own_endpoints.is_empty() {
+            if !has_successor {
                 return Err(problem);
             }
             // The adopted endpoint was lost or replaced, and its successor is ours.
@@ -55,7 +57,8 @@ pub(in crate::plan) fn adopt(
         // A retained endpoint comes with its group, whose consent tag may be newer than the shared listing.
         let settled = endpoint.tags.by_operator().then(|| step.let_settle(Timer::AdoptingGroup));
         reserve(step, endpoint)?;
-        let groups = step.groups(Pace::Routine.since(settled.transpose()?))?;
+        let groups =
+            step.groups(&endpoint.group_ids.iter().collect::<Vec<_>>(), Pace::Routine.since(settled.transpose()?))?;
         step.status.inherited = super::inheritance(step, wanted, vec![DriftKind::Subnets, DriftKind::Rules]);
         step.status.adopted_tag_keys =
             endpoint.tags.iter().map(|(key, _)| key.to_owned()).filter(|key| !is_reserved_tag(key)).collect();
@@ -105,7 +108,7 @@ fn reserve(step: &mut Draft<'_, AdoptionStatus>, endpoint: &Endpoint) -> Verdict
     step.status.contest = Some(Box::new(Contest { about: endpoint.id.clone(), asked: true, answered: false }));
     match OwnerTag::on(&endpoint.tags).asker {
         Some(asker) if asker == step.owner_id => {
-            step.endpoints(Pace::Fast.since(step.let_settle(Timer::AdoptionReserved)?))?;
+            step.endpoints(&[], &[&endpoint.id], Pace::Fast.since(step.let_settle(Timer::AdoptionReserved)?))?;
             if step.is_unconfirmed(&action) {
                 step.has_come(after(step.now, SignedDuration::from_secs(1)));
                 return Err(Problem::progressing("Waiting for AWS's reads to catch up").unverified());

@@ -6,7 +6,7 @@
 use jiff::SignedDuration;
 
 use crate::api::ledger::Contest;
-use crate::model::{Pace, Query, Tags, tags};
+use crate::model::{By, Pace, Query, Tags, tags};
 use crate::plan::action::Timer;
 use crate::plan::inventory::Inventory;
 use crate::plan::memory::after;
@@ -72,7 +72,10 @@ fn check(step: &mut Draft<'_, OwnershipStatus>, inventory: &Inventory) -> Verdic
 
     let query = Query::listing_of(id);
     let patience = if query == Query::Endpoints { ANSWER_ON_ENDPOINT } else { ANSWER_ON_GROUP };
-    step.watch(query, Pace::Fast);
+    match inventory.live().find(|own| own.id == *id) {
+        Some(endpoint) => step.watch_endpoint(endpoint),
+        None => step.watch_part(query, By::Id.of(id), Pace::Fast),
+    }
     let Some(asker) = asker else {
         return Err(step.attempt(set_owner_tag(id, format!("{owner} {own_id}"))).unverified());
     };
@@ -82,8 +85,8 @@ fn check(step: &mut Draft<'_, OwnershipStatus>, inventory: &Inventory) -> Verdic
             format!("{id} is tagged for another cluster's object of this name; waiting to see whether that is gone");
         return Err(Problem::progressing(message).unverified());
     }
-    step.endpoints(Pace::Watchful.since(deadline))?;
-    step.groups(Pace::Routine.since(deadline))?;
+    inventory.refresh(step, Pace::Watchful.since(deadline))?;
+    step.groups(&[&step.previous.security_group_id], Pace::Routine.since(deadline))?;
     if asker != own_id {
         return Err(step.attempt(set_owner_tag(id, format!("{owner} {own_id}"))).unverified());
     }

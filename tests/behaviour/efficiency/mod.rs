@@ -4,6 +4,7 @@ mod calls;
 mod isolation;
 mod metrics;
 mod pacing;
+mod scope;
 
 use std::time::Duration;
 

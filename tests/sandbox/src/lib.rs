@@ -25,6 +25,7 @@ pub mod kubernetes;
 pub mod metrics;
 pub mod moto;
 pub mod operator;
+mod other_teams;
 pub mod port;
 pub mod process;
 pub mod scratch;

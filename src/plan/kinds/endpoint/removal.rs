@@ -33,11 +33,11 @@ pub(super) fn remove(cx: &Context<'_>, plan: &mut Steps<'_>, removal: &Removal) 
 
     if removal.retain {
         retain(cx, plan, own, &endpoints, &groups)?;
-        return rule_out_unlisted(cx).and(services);
+        return rule_out_unlisted(cx, inventory).and(services);
     }
     // The names go first, to a standby if there is one. Then the endpoints, and then what they used.
     let since = has_or_had_peers(own, &plan.status)
-        .then(|| plan.add(endpoint::announce_leaving(cx, &endpoints)))
+        .then(|| plan.add(endpoint::announce_leaving(cx, inventory, &endpoints)))
         .transpose()?;
     let release = Release { kept: None, departure: Departure::keeping_records_if(removal.keep_records), since };
     plan.add(route53::release_names(cx, own, release, plan.part()))?;
@@ -45,7 +45,7 @@ pub(super) fn remove(cx: &Context<'_>, plan: &mut Steps<'_>, removal: &Removal) 
     let groups = plan.add(security_group::delete(cx, &groups));
     let zones = plan.add(route53::release_zones(cx, own, None, plan.part()));
     groups.and(zones).and(services)?;
-    rule_out_unlisted(cx)
+    rule_out_unlisted(cx, inventory)
 }
 
 /// `deletionPolicy: Retain`: leaves everything in AWS, safe from the cluster's uninstaller and free to be adopted.
@@ -93,9 +93,12 @@ fn hand_over<'a>(
 }
 
 /// Something may have been created just before a crash.
-fn rule_out_unlisted(cx: &Context<'_>) -> Verdict {
+fn rule_out_unlisted(cx: &Context<'_>, inventory: &Inventory) -> Verdict {
     let since = cx.after_read_lag()?;
-    cx.endpoints(Pace::Watchful.since(since)).and(cx.groups(Pace::Routine.since(since))).map(drop)
+    inventory
+        .refresh(cx, Pace::Watchful.since(since))
+        .and(cx.groups(&[&cx.previous.security_group_id], Pace::Routine.since(since)))
+        .map(drop)
 }
 
 /// Fills in from the tags what a lost status, or the Go operator's, does not say.
