@@ -152,7 +152,8 @@ async fn main() -> anyhow::Result<ExitCode> {
         starting_line: Barrier::new(runs.len()),
         restarts: Mutex::new(()),
     };
-    let measure = |(scenario, contender): (Scenario, _)| scenario.measure(Run { scenario, contender, track: &track }, &options);
+    let measure =
+        |(scenario, contender): (Scenario, _)| scenario.measure(Run { scenario, contender, track: &track }, &options);
     for stage in [runs, soaks] {
         futures::future::join_all(stage.into_iter().map(measure)).await;
     }

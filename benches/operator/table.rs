@@ -25,16 +25,18 @@ impl Target {
             Relative(scenario, base, factor, more) => {
                 figures.get(Column::Ours, scenario, base.unwrap_or(figure)).flatten().map(|it| it * factor + more)
             }
-            Both(one, another) => [one, another].into_iter().filter_map(|it| it.limit(figures, figure, other)).reduce(f64::min),
+            Both(one, another) => {
+                [one, another].into_iter().filter_map(|it| it.limit(figures, figure, other)).reduce(f64::min)
+            }
         }
     }
 }
 
-const LINEAR: Target = Relative(Scenario::Fleet, None,5.0, 0.0);
+const LINEAR: Target = Relative(Scenario::Fleet, None, 5.0, 0.0);
 /// CPU time differs by up to a tenth from run to run.
-const LINEAR_WITHIN_NOISE: Target = Relative(Scenario::Fleet, None,5.5, 0.0);
+const LINEAR_WITHIN_NOISE: Target = Relative(Scenario::Fleet, None, 5.5, 0.0);
 /// Route53 allows 4 calls at once and then 4.5 a second. Five times the fleet does not get five times that head start.
-const LINEAR_PAST_THE_BURST: Target = Relative(Scenario::Fleet, None,5.0, 4.0 * 4.0 / 4.5);
+const LINEAR_PAST_THE_BURST: Target = Relative(Scenario::Fleet, None, 5.0, 4.0 * 4.0 / 4.5);
 
 const NEAR_EMPTY: Target = Relative(Scenario::EmptyAccount, None, 1.1, 0.0);
 #[rustfmt::skip]

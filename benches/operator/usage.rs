@@ -26,7 +26,10 @@ impl Usage {
         let (_, fields) = stat.rsplit_once(')').context("no name in stat")?;
         let ticks: f64 = fields.split_whitespace().skip(11).take(2).map(str::parse::<f64>).sum::<Result<_, _>>()?;
         let size = |name: &str| -> Result<f64> {
-            let line = status.lines().find_map(|line| line.strip_prefix(name)).with_context(|| format!("no {name} in status"))?;
+            let line = status
+                .lines()
+                .find_map(|line| line.strip_prefix(name))
+                .with_context(|| format!("no {name} in status"))?;
             Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
         };
         Ok(Self { cpu_seconds: ticks / TICKS_PER_SECOND, peak_mebibytes: size("VmHWM:")?, mebibytes: size("VmRSS:")? })

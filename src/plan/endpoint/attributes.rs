@@ -42,11 +42,13 @@ pub(in crate::plan) fn needed_change(
         // The group is attached only once it has its rules, or the swap would shut everyone out.
         let groups = match group {
             Ok(group) => change_groups(step, target, current, group, &mut change),
-            Err(problem) if current.subnet_ids.is_empty() => Err(problem.clone()),
+            Err(problem) if current.subnet_ids.is_empty() || *problem == Problem::loading() => Err(problem.clone()),
             Err(_) => Ok(()),
         };
+        // AWS allows few modifications, so one waits for a read that may add to it.
+        let is_incomplete = [&subnets, &groups].contains(&&Err(Problem::loading()));
         let obstacle = subnets.and(groups).err();
-        if obstacle.is_some() && current.subnet_ids.is_empty() {
+        if is_incomplete || (obstacle.is_some() && current.subnet_ids.is_empty()) {
             change = EndpointChange::default();
         }
         NeededChange { change, obstacle }
@@ -76,12 +78,15 @@ fn change_subnets(
     let difference = (chosen != *attached && !attached.is_empty())
         .then(|| format!("the endpoint is in {}, not {}", listed(attached), listed(&chosen)));
     if !step.findings.defers(target.policy, DriftKind::Subnets, difference) {
-        let removed = without(attached, &chosen);
-        // Read first, so that no part of the change goes out while this is loading.
-        let leaves_all = !removed.is_empty() && removed == *attached;
-        let subnets = leaves_all.then(|| step.subnets_in([target.vpc_id.as_str()])).transpose()?;
-        (change.add_subnets, change.remove_subnets) = (without(&chosen, attached), removed);
-        subnets.inspect(|subnets| keep_one_serving(subnets, change));
+        change.add_subnets = without(&chosen, attached);
+        change.remove_subnets = without(attached, &chosen);
+        if !attached.is_empty() && change.remove_subnets == *attached {
+            let subnets = step.subnets_in([target.vpc_id.as_str()]);
+            if subnets.is_err() {
+                (change.add_subnets, change.remove_subnets) = Default::default();
+            }
+            keep_one_serving(&*subnets?, change);
+        }
     }
     Ok(())
 }

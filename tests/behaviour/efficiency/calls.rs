@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
-use sandbox::aws::{ACCOUNT, Calls, Endpoint, EndpointState, REGION, Service};
+use sandbox::aws::{ACCOUNT, Calls, Endpoint, EndpointState, Group, REGION, Service};
 use sandbox::fleet::Shape;
 use sandbox::wait::eventually;
 use sandbox::{API_VERSION, Cluster, NAMESPACE, Sandbox, ZONE};
@@ -145,4 +145,19 @@ async fn a_long_wait_for_acceptance_costs_only_the_shared_listing() {
     sandbox.aws.clear_calls();
     object.wait_until("the acceptance is noticed", |status| status.status != "pendingAcceptance").await;
     assert!(sandbox.aws.count(Calls::to(POLL)) <= 2);
+}
+
+#[tokio::test]
+async fn an_edit_of_several_attributes_takes_one_modification() {
+    let sandbox = Sandbox::new();
+    let cluster = on_default_periods(&sandbox).await;
+    let (object, status) = cluster.create_ready("api", &sandbox.spec().private_dns()).await;
+    let extra = sandbox.aws.add_group(Group::new(&sandbox.vpc.id, "extra")).id;
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    let vpc = json!({"autoDiscoverSubnets": null, "subnetIds": cluster.nodes.subnet_ids[..2]});
+    object.patch_spec(json!({"vpc": vpc, "securityGroup": {"additionalIds": [extra]}})).await;
+
+    let is_edited = |endpoint: Endpoint| endpoint.subnet_ids.len() == 2 && endpoint.group_ids.contains(&extra);
+    eventually("the edit to be applied", async || is_edited(sandbox.endpoint(&status))).await;
+    assert_eq!(endpoint_writes(&sandbox), [1, 1]);
 }

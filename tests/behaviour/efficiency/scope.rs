@@ -80,14 +80,22 @@ async fn a_strangers_group_that_has_the_name_in_capitals_is_found_and_left_alone
 }
 
 async fn passes(cluster: &Cluster) -> f64 {
-    cluster.operator.metrics().await.value("reconciles_total", &[("controller", "endpoint"), ("outcome", "success")]).unwrap()
+    cluster
+        .operator
+        .metrics()
+        .await
+        .value("reconciles_total", &[("controller", "endpoint"), ("outcome", "success")])
+        .unwrap()
 }
 
 #[tokio::test]
 async fn a_change_wakes_only_the_object_that_it_concerns() {
     let sandbox = Sandbox::new();
     let service = sandbox.aws.add_service(Service::default());
-    let stranger = sandbox.aws.add_endpoint(Endpoint { private_dns_name: Some("other.example.org".into()), ..Endpoint::new(&sandbox.vpc.id, &service) });
+    let stranger = sandbox.aws.add_endpoint(Endpoint {
+        private_dns_name: Some("other.example.org".into()),
+        ..Endpoint::new(&sandbox.vpc.id, &service)
+    });
     let (cluster, members) = settled_fleet(&sandbox, Shape::OneZone, 20).await;
     let passes_after_tagging = async |id: &str| {
         let before = passes(&cluster).await;
@@ -100,13 +108,14 @@ async fn a_change_wakes_only_the_object_that_it_concerns() {
     assert_eq!(passes_after_tagging(members[1].group_id()).await, 1.0);
 }
 
-
-
 #[tokio::test]
 async fn a_zone_whose_record_count_falls_is_read_out_of_turn_even_just_after_a_restart() {
     let sandbox = Sandbox::new();
     let (cluster, members) = settled_fleet(&sandbox, Shape::ZoneEach, 30).await;
-    cluster.operator.configure(json!({"syncPeriod": "5s", "rateLimits": {"scale": 1, "route53DriftReadsPerSecond": 0.7}})).await;
+    cluster
+        .operator
+        .configure(json!({"syncPeriod": "5s", "rateLimits": {"scale": 1, "route53DriftReadsPerSecond": 0.7}}))
+        .await;
     cluster.operator.kill();
     sandbox.aws.clear_calls();
     cluster.operator.start().await;
@@ -133,6 +142,10 @@ async fn a_role_that_may_not_list_zones_is_served_by_the_full_round() {
     let member = &members[5];
     sandbox.aws.delete_record(&member.zone.id, &member.dns_name(), "CNAME");
     eventually("the record to be back", async || cluster.connection(&member.dns_name()).is_ok()).await;
-    let denials = cluster.operator.metrics().await.value("unauthorized_operation_total", &[("action", "route53:ListHostedZonesByName")]);
+    let denials = cluster
+        .operator
+        .metrics()
+        .await
+        .value("unauthorized_operation_total", &[("action", "route53:ListHostedZonesByName")]);
     assert_eq!(denials.unwrap_or_default(), 0.0);
 }
