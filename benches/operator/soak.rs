@@ -1,7 +1,7 @@
 //! Objects that come, change and go, for long enough to show memory that is never given back.
 
 use std::cell::Cell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
 use sandbox::ZONE;
@@ -10,11 +10,18 @@ use sandbox::spec::tcp;
 use serde_json::json;
 
 use crate::figures::Figure;
-use crate::rig::Run;
+use crate::rig::{PATIENCE, Run, seconds_until};
 use crate::usage::Usage;
 
 const AT_ONCE: usize = 100;
 const REPORTS: usize = 10;
+const EDITED_PORT: u16 = 8443;
+
+/// Looks at the simulator, since the API server is what limits the pace.
+async fn until(check: impl Fn() -> bool) {
+    seconds_until(Instant::now(), PATIENCE, async || check()).await.expect("a cycle does not end");
+    tokio::time::sleep(Duration::from_millis(500)).await;
+}
 
 /// With no rate limits, under which it would take ten hours.
 pub async fn cycles(run: &Run<'_>, count: usize) {
@@ -26,14 +33,20 @@ pub async fn cycles(run: &Run<'_>, count: usize) {
     // It keeps the zone in being.
     cluster.create_ready("lasting", &sandbox.member_spec("lasting", ZONE)).await;
 
+    let (aws, zone_id) = (&sandbox.aws, sandbox.aws.zone_named(ZONE).expect("the operator made the zone").id);
     let (done, halfway) = (Cell::new(0), Cell::new(0.0));
     let cycle = async |index: usize| {
         let name = format!("cycle-{index}");
         let spec = sandbox.member_spec(&name, ZONE).with(json!({"serviceName": services[index % AT_ONCE].name}));
-        let (object, _) = cluster.create_ready(&name, &spec).await;
-        object.patch_spec(json!({"securityGroup": {"ingressRules": [tcp(8443)]}})).await;
-        object.ready().await;
-        object.delete().await;
+        let object = cluster.create(&name, &spec).await;
+        let is_published = || aws.record(&zone_id, &format!("{name}.{ZONE}"), "CNAME").is_some();
+        until(is_published).await;
+        let group_id = object.ready().await.security_group_id;
+        object.patch_spec(json!({"securityGroup": {"ingressRules": [tcp(EDITED_PORT)]}})).await;
+        until(|| aws.rules_of(&group_id).iter().any(|rule| !rule.egress && rule.covers_tcp(EDITED_PORT))).await;
+        object.start_deleting().await;
+        until(|| aws.group(&group_id).is_none()).await;
+        object.gone().await;
 
         done.set(done.get() + 1);
         if done.get() == count / 2 {

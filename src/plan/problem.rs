@@ -114,6 +114,8 @@ pub enum Cause {
     OtherAccount,
     /// The condition of this type is false.
     Condition(&'static str),
+    /// A read has yet to arrive.
+    Loading,
 }
 
 /// A value, or why it cannot be had yet.
@@ -171,7 +173,11 @@ impl Problem {
     }
 
     pub(crate) fn loading() -> Self {
-        Self::progressing("Reading from AWS").unverified()
+        Self::progressing("Reading from AWS").unverified().caused_by(Cause::Loading)
+    }
+
+    pub(crate) fn is_loading(&self) -> bool {
+        self.cause == Some(Cause::Loading)
     }
 }
 

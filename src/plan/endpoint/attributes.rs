@@ -42,11 +42,11 @@ pub(in crate::plan) fn needed_change(
         // The group is attached only once it has its rules, or the swap would shut everyone out.
         let groups = match group {
             Ok(group) => change_groups(step, target, current, group, &mut change),
-            Err(problem) if current.subnet_ids.is_empty() || *problem == Problem::loading() => Err(problem.clone()),
+            Err(problem) if current.subnet_ids.is_empty() || problem.is_loading() => Err(problem.clone()),
             Err(_) => Ok(()),
         };
         // AWS allows few modifications, so one waits for a read that may add to it.
-        let is_incomplete = [&subnets, &groups].contains(&&Err(Problem::loading()));
+        let is_incomplete = [&subnets, &groups].into_iter().any(|part| part.as_ref().is_err_and(Problem::is_loading));
         let obstacle = subnets.and(groups).err();
         if is_incomplete || (obstacle.is_some() && current.subnet_ids.is_empty()) {
             change = EndpointChange::default();
