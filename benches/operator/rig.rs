@@ -75,8 +75,8 @@ impl Run<'_> {
         let sandbox = Sandbox::new();
         sandbox.aws.configure(|aws| {
             (aws.rate_limits, aws.latency, aws.pending) = (true, LATENCY, pending);
-            // The Go operator relies on both.
-            (aws.regional_name_first, aws.overlapping_modify) = (true, true);
+            // The Go operator relies on these.
+            (aws.regional_name_first, aws.overlapping_modify, aws.any_signing_region) = (true, true, true);
         });
         let builder = sandbox.cluster("bench").default_config().config(config);
         let builder = builder.launch(|launch| launch.binary.clone_from(&self.contender.binary));

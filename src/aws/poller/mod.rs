@@ -81,6 +81,8 @@ struct Attempt {
     ended: Timestamp,
     /// With how many have failed in a row.
     failure: Option<(Failure, u32)>,
+    /// What it asked for, if it failed.
+    failed: Filters,
 }
 
 enum Changed {
@@ -112,7 +114,9 @@ impl Poller {
         if let (Some(answer), Some(as_of)) = (&state.answer, oldest) {
             return Ok(Snapshot { answer: answer.clone(), as_of });
         }
-        if let Some((_, (failure, _))) = failure.filter(|(started, _)| Some(*started) >= since) {
+        let was_tried =
+            is_failing || state.last.as_ref().is_some_and(|last| filters.iter().any(|it| last.failed.contains(it)));
+        if let Some((_, (failure, _))) = failure.filter(|(started, _)| was_tried && Some(*started) >= since) {
             return Err(Unread::Failed(failure.clone()));
         }
         // Only a first look at something that is believed to be in order is a drift check.
@@ -254,7 +258,7 @@ impl Poller {
         }
 
         let earlier_failure = last.as_ref().and_then(|last| last.failure.as_ref());
-        let mut attempt = Attempt { started, ended, failure: None };
+        let mut attempt = Attempt { started, ended, failure: None, failed: Filters::default() };
         let changed = match result {
             Ok(answer) => {
                 let changed = state.accept(&self.query, answer, asked, &attempt);
@@ -263,7 +267,7 @@ impl Poller {
             Err(failure) => {
                 let count = earlier_failure.map_or(1, |(_, count)| count.saturating_add(1));
                 let is_news = count == 2 || earlier_failure.is_some_and(|(earlier, _)| *earlier != failure);
-                attempt.failure = Some((failure, count));
+                (attempt.failure, attempt.failed) = (Some((failure, count)), asked.clone());
                 if is_news { Changed::Everything } else { Changed::Rows(Vec::new()) }
             }
         };

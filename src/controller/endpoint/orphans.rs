@@ -1,8 +1,10 @@
 //! Counts the resources that carry our tags and have no object, from the listings that objects share anyway.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use futures::future::join_all;
 use parking_lot::Mutex;
 
 use super::EndpointReconciler;
@@ -16,15 +18,17 @@ const OBJECTS_PER_SECOND: u32 = 500;
 /// Where objects have been, since an orphan's object is no longer there to say.
 #[derive(Default)]
 pub(super) struct OrphanCount {
-    accounts: Mutex<BTreeMap<(String, String), Account>>,
-    cluster_ids: Mutex<BTreeSet<String>>,
+    /// Each with the ids of the clusters that have had objects there.
+    accounts: Mutex<BTreeMap<(String, String), (Account, BTreeSet<String>)>>,
     found: Mutex<BTreeMap<(String, String), Vec<Orphan>>>,
 }
 
 impl OrphanCount {
     pub fn note(&self, cluster_id: &str, account: &Account) {
-        self.accounts.lock().insert((account.id().to_owned(), account.region().to_owned()), account.clone());
-        self.cluster_ids.lock().insert(cluster_id.to_owned());
+        let (mut accounts, place) = (self.accounts.lock(), (account.id().to_owned(), account.region().to_owned()));
+        let (latest, cluster_ids) = accounts.entry(place).or_insert_with(|| (account.clone(), BTreeSet::new()));
+        latest.clone_from(account);
+        cluster_ids.insert(cluster_id.to_owned());
     }
 }
 
@@ -47,28 +51,30 @@ async fn count(reconciler: &EndpointReconciler) -> usize {
     {
         counted.note(&cluster_id, &account);
     }
-    let objects = reconciler.objects.store.all();
-    let in_use: BTreeSet<(String, String)> = objects
-        .iter()
-        .filter_map(|(_, object)| object.status.as_ref())
-        .map(|it| (it.managed.account_id.clone(), it.region.clone()))
-        .collect();
-
-    let accounts = counted.accounts.lock().clone();
-    let (cluster_ids, sync_period) = (counted.cluster_ids.lock().clone(), reconciler.environment.config().sync_period);
-    let listings =
-        futures::future::join_all(accounts.values().map(|account| account.tagged_for(&cluster_ids, sync_period))).await;
+    let (accounts, sync_period) = (counted.accounts.lock().clone(), reconciler.environment.config().sync_period);
+    let listings = join_all(accounts.values().map(|(account, ids)| account.tagged_for(ids, sync_period))).await;
     // After the listings, so that an object that arrived meanwhile is not missed.
     let objects = reconciler.objects.store.all();
+    let cluster_ids = accounts.values().flat_map(|(_, ids)| ids.iter().cloned()).collect();
     let claims = Claims::new(objects.iter().map(|(_, object)| &**object), cluster_ids, reconciler.namespace.clone());
+    let statuses = objects.iter().filter_map(|(_, object)| object.status.as_ref());
+    let in_use: BTreeSet<_> = statuses.map(|it| (&it.managed.account_id, &it.region, &it.infra_id)).collect();
+
     let mut found = counted.found.lock();
-    for (place, listing) in accounts.into_keys().zip(listings) {
+    for ((place, (_, listed_ids)), listing) in accounts.into_iter().zip(listings) {
         // A failed read leaves the last count standing.
         if let Ok((endpoints, groups)) = listing {
             found.insert(place.clone(), claims.orphans(&endpoints, &groups));
         }
-        if found.get(&place).is_none_or(Vec::is_empty) && !in_use.contains(&place) {
-            counted.accounts.lock().remove(&place);
+        // Each cluster id costs a filter value in every count, and hosted clusters come and go.
+        if found.get(&place).is_none_or(Vec::is_empty)
+            && let Entry::Occupied(mut entry) = counted.accounts.lock().entry(place.clone())
+        {
+            let (_, ids) = entry.get_mut();
+            ids.retain(|id| !listed_ids.contains(id) || in_use.contains(&(&place.0, &place.1, id)));
+            if ids.is_empty() {
+                entry.remove();
+            }
         }
     }
     for resource_type in [ENDPOINT, GROUP] {

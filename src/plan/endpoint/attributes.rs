@@ -46,8 +46,9 @@ pub(in crate::plan) fn needed_change(
             Err(_) => Ok(()),
         };
         // AWS allows few modifications, so one waits for a read that may add to it.
-        let is_incomplete = [&subnets, &groups].into_iter().any(|part| part.as_ref().is_err_and(Problem::is_loading));
-        let obstacle = subnets.and(groups).err();
+        let loading = [&subnets, &groups].into_iter().find_map(|part| part.clone().err().filter(Problem::is_loading));
+        let is_incomplete = loading.is_some();
+        let obstacle = loading.or(subnets.and(groups).err());
         if is_incomplete || (obstacle.is_some() && current.subnet_ids.is_empty()) {
             change = EndpointChange::default();
         }

@@ -71,9 +71,9 @@ fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &Wanted) -> Verdict 
     };
     plan.add(endpoint::create(cx, target, prerequisites, plan.part()));
     let mut needed = plan.add(endpoint::needed_change(cx, target, &group_with_rules, subnet_ids, plan.part()));
-    let claim = target
-        .wants_private_dns()
-        .then(|| plan.add(private_dns::claim(cx, target, &firewall, &needed.change, plan.part())));
+    let change = needed.obstacle.clone().filter(Problem::is_loading).map_or(Ok(&needed.change), Err);
+    let claim =
+        target.wants_private_dns().then(|| plan.add(private_dns::claim(cx, target, &firewall, change, plan.part())));
     if claim.as_ref().is_some_and(|claim| claim.takes_change) {
         needed.change = EndpointChange::default();
     }

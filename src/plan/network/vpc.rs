@@ -154,8 +154,14 @@ pub(in crate::plan) fn allowed_vpcs(
     let found: BTreeSet<String> = match pool {
         VpcPool::Ids(ids) => ids.iter().cloned().collect(),
         VpcPool::Tagged(filters) => {
-            let listing = cx.vpcs(first_key(filters))?;
-            listing.iter().filter(|vpc| discovery::matches(&vpc.tags, filters)).map(|vpc| vpc.id.clone()).collect()
+            let listing = cx.vpcs(&[first_key(filters)])?;
+            let tagged = listing.iter().filter(|vpc| discovery::matches(&vpc.tags, filters));
+            let ids: BTreeSet<String> = tagged.map(|vpc| vpc.id.clone()).collect();
+            if inventory.live().next().is_none() && !ids.is_empty() {
+                // The choice is for good, and only a read by id shows at once that a VPC has lost its tag.
+                cx.vpcs(&By::Id.each(&ids))?;
+            }
+            ids
         }
         VpcPool::Cluster => discovery::cluster_vpcs(cx, wanted, &inventory.groups)?,
     };

@@ -58,12 +58,12 @@ pub(super) fn is_possible_at_creation(
     Ok(!service.acceptance_required && service_refusal(&service).is_none() && !has_company && is_harmless())
 }
 
-/// `change` is what else the endpoint needs. The claim carries it if it can, so that both cost one modification.
+/// `change` is what else the endpoint needs, unless that is still being read. The claim carries it if it can, so that both cost one modification.
 pub(super) fn claim(
     cx: &Context<'_>,
     target: &Target<'_>,
     firewall: &Verdict<Firewall>,
-    change: &EndpointChange,
+    change: Verdict<&EndpointChange>,
     status: NameStatus,
 ) -> Outcome<NameStatus, Claim> {
     cx.draft(status, |step| {
@@ -81,7 +81,10 @@ pub(super) fn claim(
             return without_change(defer_to(step, target, holder));
         }
         step.status.name_holder.take_if(|_| target.path == DnsPath::PrivateDns);
-        let Attempt { problem, is_due } = claim_free_name(step, target, current, firewall, change);
+        let Attempt { problem, is_due } = match change {
+            Ok(change) => claim_free_name(step, target, current, firewall, change),
+            Err(problem) => return without_change(Err(problem)),
+        };
         let is_imminent = problem.reason == reason::PROGRESSING && current.state == State::Available;
         Claim { verdict: Err(problem), takes_change: is_due || is_imminent }
     })

@@ -1,5 +1,7 @@
 //! What a private DNS name does to the other names in its VPC.
 
+use std::cell::RefCell;
+
 use crate::api::values::DnsName;
 use crate::model::{Endpoint, EndpointId, Group, Pace, Query, ZoneOwner, ZoneSummary};
 use crate::plan::action::Timer;
@@ -113,13 +115,19 @@ pub(super) fn check_no_zone_in_the_way(cx: &Context<'_>, target: &Target<'_>, na
 
 /// A migration may still call Route53, and so can also see the records that no operator wrote.
 fn spare_records(cx: &Context<'_>, target: &Target<'_>, names: &[DnsName]) -> Verdict {
-    let is_same_service =
-        |id: String| target.inventory.endpoints.get(&id).is_some_and(|it| it.service == target.endpoints.service);
+    let unread = RefCell::new(Ok(()));
+    let is_same_service = |id: String| {
+        if let Err(problem) = target.inventory.look_up(cx, &id, Pace::Routine) {
+            *unread.borrow_mut() = Err(problem);
+        }
+        target.inventory.endpoints.get(&id).is_some_and(|it| it.service == target.endpoints.service)
+    };
     for private_name in names {
         let hidden = route53::hidden_by(cx, target, &hidden_zone(private_name), |record| {
             // `spare_peers` looks after those.
             record.endpoint_id().is_some_and(is_same_service)
         })?;
+        unread.borrow().clone()?;
         if let Some(hidden) = hidden {
             let message = format!("Private DNS would hide {hidden}");
             return Err(Problem::stalled(reason::CONFLICT, message)

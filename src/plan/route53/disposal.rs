@@ -69,6 +69,9 @@ fn leave(step: &mut Draft<'_, Route53Status>, own: &OwnResources<'_>, used: &Use
     if contents(&records, &zone).next().is_some() {
         records = step.records(&zone.id, Pace::Routine.since(since))?.unwrap_or_default();
     }
+    for id in contents(&records, &zone).filter_map(|set| set.endpoint_id()).filter(|id| own.is_or_was_ours(id)) {
+        own.look_up(step, &id, Pace::Routine)?;
+    }
     // The Go operator left a record behind whenever a hostname changed.
     let is_ours = |set: &&Arc<RecordSet>| {
         let is_marked =

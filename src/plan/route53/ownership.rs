@@ -137,7 +137,7 @@ impl NameRecords {
     }
 
     pub fn ownership(&self, cx: &Context<'_>, own: &OwnResources<'_>) -> Verdict<Ownership> {
-        if self.target.as_ref().is_some_and(|id| !own.is_or_was_ours(id)) {
+        if self.target.as_ref().is_some_and(|id| !own.owns(id)) {
             self.look_up_target(cx, own, Pace::Routine)?;
         }
         let foreign = self

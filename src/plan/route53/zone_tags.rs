@@ -15,31 +15,32 @@ const PUNCTUATION: &str = "_.:/=+-@";
 /// Says whether the zone may still have a tag that the spec dropped.
 pub(super) fn converge(cx: &Context<'_>, target: &Target<'_>, zone: &Zone) -> Outcome<(), bool> {
     cx.draft((), |step| {
-if !zone.made_by_operator {
-return false;
-}
+        if !zone.made_by_operator {
+            return false;
+        }
         let (accepted, skipped): (TagMap, TagMap) =
             target.wanted.tags.clone().into_iter().partition(|(key, value)| is_accepted(key) && is_accepted(value));
         let mut message = "The zone has its tags".to_owned();
         if !skipped.is_empty() {
             message = format!(
-                "Zone {} has its tags but for {}, since Route53 takes only letters, digits, spaces and {PUNCTUATION} in a tag; \
-                 change that tag to have it there too",
+                "Zone {} has its tags but for {}, since Route53 takes only letters, digits, spaces and \
+                 {PUNCTUATION} in a tag; change that tag to have it there too",
                 zone.id,
                 listed(skipped.keys())
             );
             step.findings.warn(reason::TAG_SKIPPED, message.clone());
         }
         let present = step.zone_tags(&zone.id, step.since_edit(Pace::Rare));
-let has_dropped_tags = match &present {
-Ok(Some(present)) => !tag_sets::dropped_keys(step, target, present).is_empty(),
-unread => unread.is_err(),
-};
-let verdict = present.and_then(|present| present.map_or(Ok(()), |present| retag(step, target, zone, &present, &accepted)));
-step.findings.degrade_on(verdict.clone());
-step.findings.inform(condition::ZONE_TAGS, verdict.map(|()| Good(reason::TAGS_VERIFIED, message)));
-has_dropped_tags
-})
+        let has_dropped_tags = match &present {
+            Ok(Some(present)) => !tag_sets::dropped_keys(step, target, present).is_empty(),
+            unread => unread.is_err(),
+        };
+        let verdict = present
+            .and_then(|present| present.map_or(Ok(()), |present| retag(step, target, zone, &present, &accepted)));
+        step.findings.degrade_on(verdict.clone());
+        step.findings.inform(condition::ZONE_TAGS, verdict.map(|()| Good(reason::TAGS_VERIFIED, message)));
+        has_dropped_tags
+    })
 }
 
 /// EC2 takes any character. Route53 refuses a whole call for one that it does not.
@@ -53,7 +54,7 @@ fn retag(step: &mut Draft<'_, ()>, target: &Target<'_>, zone: &Zone, present: &T
     let is_creator = own_value
         .map_or_else(|| zone.caller_reference.starts_with(&zone::reference_prefix(step)), |value| value == tags::OWNED);
     let is_sole_user =
-        is_creator && present.clusters().all(|(id, _)| id == cluster_id) && !has_guests(step, target, zone);
+        is_creator && present.clusters().all(|(id, _)| id == cluster_id) && !has_guests(step, target, zone)?;
 
     let mut wanted = tag_sets::basic(step, if is_sole_user { tags::OWNED } else { tags::SHARED });
     let mut removed = Vec::new();
@@ -97,14 +98,16 @@ pub(super) fn as_shared(present: &Tags) -> TagMap {
 }
 
 /// Whether another cluster advertises one of our names, or one of them leads to another cluster.
-fn has_guests(cx: &Context<'_>, target: &Target<'_>, zone: &Zone) -> bool {
+fn has_guests(cx: &Context<'_>, target: &Target<'_>, zone: &Zone) -> Verdict<bool> {
     let names = target.shared_names().unwrap_or_default();
     let records = if names.is_empty() { None } else { cx.records(&zone.id, Pace::Routine).ok().flatten() };
     let endpoints = &target.inventory.endpoints;
     let sets = records.iter().flat_map(|records| names.iter().flat_map(|name| records.at(name)));
-    let holders = sets.filter_map(|set| endpoints.get(&set.endpoint_id()?));
+    let ids: Vec<String> = sets.filter_map(|set| set.endpoint_id()).collect();
+    ids.iter().try_for_each(|id| target.inventory.look_up(cx, id, Pace::Routine))?;
+    let holders = ids.iter().filter_map(|id| endpoints.get(id));
     let mut others = names.iter().flat_map(|name| endpoints.advertising(&target.vpc_id, name)).chain(holders);
-    others.any(|other| {
+    Ok(others.any(|other| {
         other.state.is_live() && other.tags.by_operator() && other.tags.cluster() != Some(&cx.subject.cluster_id)
-    })
+    }))
 }

@@ -132,8 +132,8 @@ impl Context<'_> {
         self.subnets(&By::Vpc.each(vpc_ids), &[])
     }
 
-    pub fn vpcs(&self, filter: Filter) -> Verdict<Arc<Table<Vpc>>> {
-        list!(self, Vpcs, &[filter], &[], self.since_edit(Pace::Routine))
+    pub fn vpcs(&self, filters: &[Filter]) -> Verdict<Arc<Table<Vpc>>> {
+        list!(self, Vpcs, filters, &[], self.since_edit(Pace::Routine))
     }
 
     pub fn vpc(&self, id: &str) -> Verdict<Arc<Vpc>> {
@@ -141,7 +141,7 @@ impl Context<'_> {
             Problem::stalled(reason::NO_SUBNETS, format!("The VPC {id} does not exist"))
                 .with_fix("recreate this object in another")
         };
-        self.vpcs(By::Id.of(id))?.get(id).cloned().ok_or_else(missing)
+        self.vpcs(&[By::Id.of(id)])?.get(id).cloned().ok_or_else(missing)
     }
 
     pub fn service(&self, name: &str, region: Option<&String>) -> Verdict<Arc<EndpointService>> {

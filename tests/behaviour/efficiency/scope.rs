@@ -1,5 +1,7 @@
 //! What is read, and who is woken, follows our own endpoints and not the size of the account.
 
+use std::time::Duration;
+
 use sandbox::aws::{Calls, Endpoint, Fault, Group, Service};
 use sandbox::fleet::{Member, Shape};
 use sandbox::wait::eventually;
@@ -148,4 +150,39 @@ async fn a_role_that_may_not_list_zones_is_served_by_the_full_round() {
         .await
         .value("unauthorized_operation_total", &[("action", "route53:ListHostedZonesByName")]);
     assert_eq!(denials.unwrap_or_default(), 0.0);
+}
+
+#[tokio::test]
+async fn a_vpc_that_has_just_lost_its_tag_is_not_chosen() {
+    let sandbox = Sandbox::new();
+    sandbox.aws.tag(&sandbox.vpc.id, "pool", "a");
+    let cluster = sandbox.cluster("alpha").private_dns().config(json!({"syncPeriod": "10m"})).start().await;
+    let vpc = json!({"autoDiscoverSubnets": true, "tags": [{"key": "pool", "value": "a"}]});
+    let spec = sandbox.spec().with(json!({"vpc": vpc})).security_group(json!({"useVpcCidr": true}));
+    cluster.create_ready("first", &spec).await;
+
+    sandbox.aws.untag(&sandbox.vpc.id, "pool");
+    tokio::time::sleep(Duration::from_millis(300)).await;
+    cluster.create("second", &spec).await.condition("Stalled", true, "NoSubnets").await;
+    assert_eq!(sandbox.aws.count(Calls::to("CreateSecurityGroup")), 1);
+}
+
+#[tokio::test]
+async fn private_dns_is_not_turned_on_without_the_group_while_subnets_are_being_read() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").private_dns().start().await;
+    let spec = sandbox
+        .spec()
+        .private_dns()
+        .with(json!({"vpc": {"autoDiscoverSubnets": null, "subnetIds": cluster.nodes.subnet_ids}}));
+    let (_, status) = cluster.create_ready("api", &spec).await;
+    cluster.operator.terminate().await;
+    let other = sandbox.aws.add_group(Group::new(&sandbox.vpc.id, "other")).id;
+    sandbox.aws.edit_endpoint(&status.vpc_endpoint_id, |it| (it.group_ids, it.private_dns_name) = (vec![other], None));
+
+    let _slow = sandbox.aws.inject(Calls::to("DescribeSubnets"), Fault::Delay(Duration::from_secs(3)));
+    cluster.operator.start().await;
+    cluster.reaches(sandbox::NAME, &status).await;
+    let first = &sandbox.aws.calls(Calls::to("ModifyVpcEndpoint"))[0];
+    assert_eq!(first.param("AddSecurityGroupId.1"), Some(status.security_group_id.as_str()), "{first:?}");
 }

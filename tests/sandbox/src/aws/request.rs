@@ -9,6 +9,7 @@ use http::request::Parts;
 use super::error::Error;
 use super::iam::Iam;
 use super::params::Params;
+use super::world::World;
 use super::xml::Xml;
 use super::{Call, Fault, Outcome, Place, REGION, route53, sts};
 
@@ -32,7 +33,8 @@ impl Request<'_> {
 }
 
 /// Also returns why the caller's credentials are no good, if they are not.
-pub(super) fn read_call(iam: &Iam, http: &Parts, body: &[u8]) -> (Call, Result<(), Error>) {
+pub(super) fn read_call(world: &World, http: &Parts, body: &[u8]) -> (Call, Result<(), Error>) {
+    let iam = &world.iam;
     let header = |name: &str| http.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let credential = header("authorization").split_once("Credential=").unwrap_or_default().1;
     let scope: Vec<&str> = credential.split('/').collect();
@@ -56,7 +58,9 @@ pub(super) fn read_call(iam: &Iam, http: &Parts, body: &[u8]) -> (Call, Result<(
     let authenticated = match identity.map(|identity| &identity.session) {
         _ if call.action == "AssumeRoleWithWebIdentity" => Ok(()),
         None => Err(Error::unknown_key(&call)),
-        _ if signing_region(iam, &call) != call.region => Err(Error::wrong_region(&call)),
+        _ if signing_region(iam, &call) != call.region && !world.settings.any_signing_region => {
+            Err(Error::wrong_region(&call))
+        }
         Some(Some(session)) if session.token != header("x-amz-security-token") => Err(Error::unknown_key(&call)),
         Some(Some(session)) if session.expires <= call.at => Err(Error::expired(&call)),
         Some(_) => Ok(()),

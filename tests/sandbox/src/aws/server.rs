@@ -73,7 +73,7 @@ async fn handle(State(world): State<SharedWorld>, http: Parts, body: Bytes) -> R
 }
 
 async fn process(world: SharedWorld, http: Parts, body: Bytes) -> Ending {
-    let (call, authenticated) = read_call(&world.now().iam, &http, &body);
+    let (call, authenticated) = read_call(&world.now(), &http, &body);
     let (number, traps, mut delay) = world.now().receive(&call);
     let mut fault = None;
     for trap in &traps {

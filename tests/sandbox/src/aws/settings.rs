@@ -23,6 +23,8 @@ pub struct Settings {
     pub overlapping_modify: bool,
     /// Whether the regional name leads `DnsEntries`. AWS does not promise it, but the Go operator relies on it.
     pub regional_name_first: bool,
+    /// Whether a call may be signed for any region. With an address of its own, the Go operator signs Route53's wrongly.
+    pub any_signing_region: bool,
     /// Whether AWS's default rate limits apply.
     pub rate_limits: bool,
     /// The quota of rules in each direction of a group.
@@ -50,6 +52,7 @@ impl Default for Settings {
             page_size: 1000,
             overlapping_modify: false,
             regional_name_first: false,
+            any_signing_region: false,
             rate_limits: false,
             rules_per_direction: 60,
             records_per_zone: 10_000,
