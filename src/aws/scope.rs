@@ -92,8 +92,9 @@ impl Scope {
             result = self.fetch(&poller.query, poller.caller.as_ref(), filters, lane, cache) => result,
             () = poller.outranks(lane), if read::is_route53(&poller.query) => return,
         };
-        if result.is_ok() {
-            self.shared.metrics.snapshot_taken(poller.query.resource(), &self.label(poller));
+        match &result {
+            Ok(_) => self.shared.metrics.snapshot_taken(poller.query.resource(), &self.label(poller)),
+            Err(failure) => self.log_failure(&poller.query, failure),
         }
         poller.finish(filters, started, result);
         if read::is_route53(&poller.query) {
@@ -113,31 +114,22 @@ impl Scope {
             let started = clock::now();
             let listing =
                 scope.fetch(&Query::RecordCounts, None, &Filters::all(), Lane::DriftFirst, &mut Arc::default()).await;
+            let listing = listing.inspect_err(|failure| scope.log_failure(&Query::RecordCounts, failure));
             let pollers: Vec<_> = scope.pollers.lock().values().cloned().collect();
             counts.compare(started, listing, &pollers, sync_period);
         }));
     }
 
-    async fn fetch(
-        &self,
-        query: &Query,
-        caller: Option<&Identity>,
-        filters: &Filters,
-        lane: Lane,
-        cache: &mut Arc<ParseCache>,
-    ) -> Result<Answer, Failure> {
-        let (account, region) = (&self.account_id, &self.region);
-        self.try_identities(query, caller, filters, lane, cache).await.inspect_err(|failure| {
-            if is_expected(query, failure) {
-                tracing::info!(account, region, %failure, "doing without an optional read");
-            } else {
-                tracing::warn!(account, region, %failure, "cannot read from AWS");
-            }
-        })
+    fn log_failure(&self, query: &Query, failure: &Failure) {
+        if is_expected(query, failure) {
+            tracing::info!(account = self.account_id, region = self.region, %failure, "doing without an optional read");
+        } else {
+            tracing::warn!(account = self.account_id, region = self.region, %failure, "cannot read from AWS");
+        }
     }
 
     /// One identity that is denied, or cannot get credentials, must not blind the account's others.
-    async fn try_identities(
+    async fn fetch(
         &self,
         query: &Query,
         caller: Option<&Identity>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use aws_sdk_ec2::types::Filter;
 
-use super::parse_cache::{CacheFilter, Fingerprinted, ParseCache};
+use super::parse_cache::{CacheFilter, ParseCache};
 use super::{Read, ec2_types, paged, token};
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Session};
@@ -41,10 +41,11 @@ macro_rules! listing {
             lane: Lane,
             cache: &mut Arc<ParseCache>,
         ) -> Read {
-            let (known, mut found) = (&*cache, Vec::new());
+            let mut found = Vec::new();
             for (by, values) in filters.groups() {
-                let page_size = if known.is_empty() && by != By::Group { FIRST_PAGE_SIZE } else { PAGE_SIZE };
+                let page_size = if cache.is_empty() && by != By::Group { FIRST_PAGE_SIZE } else { PAGE_SIZE };
                 for filter in &calls_for(by, values, $id, &found) {
+                    let known = &*cache;
                     let rows = paged($action, |cursor| async move {
                         let (call, parser) = (session.read($action, lane).await?, CacheFilter::new(known.clone()));
                         let request = call.ec2().$operation().set_filters(filter.clone().map(|filter| vec![filter]));
@@ -55,10 +56,12 @@ macro_rules! listing {
                             rows.ok_or_else(|| call.failed("UnreadableReply", "the listing is cut short", None))?;
                         Ok((rows, token(reply.next_token)))
                     });
-                    found.extend(rows.await?);
+                    let rows = rows.await?;
+                    // At once, since the next filter may select the same rows.
+                    found.extend(cache.remember(rows));
                 }
             }
-            Ok(Answer::$answer(Arc::new(cache.remember(found).collect())))
+            Ok(Answer::$answer(Arc::new(found.into_iter().collect())))
         }
     };
 }
@@ -72,12 +75,7 @@ listing!(subnets, Subnets, "ec2:DescribeSubnets", describe_subnets, subnets, sub
 listing!(vpcs, Vpcs, "ec2:DescribeVpcs", describe_vpcs, vpcs, vpc, "vpc-id");
 
 /// The filter of each call that these values need. Ids go in a filter too: one that is gone fails a whole call by ids.
-fn calls_for<T: Row>(
-    by: By,
-    values: &BTreeSet<Arc<str>>,
-    id_filter: &str,
-    found: &[Fingerprinted<T>],
-) -> Vec<Option<Filter>> {
+fn calls_for<T: Row>(by: By, values: &BTreeSet<Arc<str>>, id_filter: &str, found: &[Arc<T>]) -> Vec<Option<Filter>> {
     let name = match by {
         By::All => return vec![None],
         By::Vpc => "vpc-id",
@@ -86,7 +84,7 @@ fn calls_for<T: Row>(
         By::Name => "group-name",
         By::Id => id_filter,
     };
-    let found: BTreeSet<&str> = found.iter().filter(|_| by == By::Id).map(|(_, row)| row.id()).collect();
+    let found: BTreeSet<&str> = found.iter().filter(|_| by == By::Id).map(|row| row.id()).collect();
     let values: Vec<String> =
         values.iter().filter(|value| !found.contains(&***value)).filter_map(|value| literal(value)).collect();
     let filter = |values: &[String]| Some(Filter::builder().name(name).set_values(Some(values.to_vec())).build());

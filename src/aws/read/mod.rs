@@ -7,6 +7,8 @@ mod route53;
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
+
 pub(super) use ec2_types::{endpoint, rule};
 pub(super) use parse_cache::ParseCache;
 
@@ -30,24 +32,25 @@ pub(super) async fn fetch(
     lane: Lane,
     cache: &mut Arc<ParseCache>,
 ) -> Read {
-    let answer = match query {
-        Query::Endpoints => ec2::endpoints(session, filters, lane, cache).await,
-        Query::Groups => ec2::groups(session, filters, lane, cache).await,
-        Query::Rules => ec2::rules(session, filters, lane, cache).await,
-        Query::Subnets => ec2::subnets(session, filters, lane, cache).await,
-        Query::Vpcs => ec2::vpcs(session, filters, lane, cache).await,
-        Query::Service { name, region } => ec2::service(session, lane, name, region.as_deref()).await,
-        Query::Addresses(interface_ids) => ec2::addresses(session, lane, interface_ids).await,
-        Query::MayRevoke { group_id, rule_id } => ec2::may_revoke(session, lane, group_id, rule_id).await,
-        Query::Instances(ids) => ec2::instances(session, lane, ids).await,
-        Query::PendingConnections => ec2::pending_connections(session, lane).await,
-        Query::VpcZones(vpc_id) => route53::vpc_zones(session, lane, vpc_id).await,
-        Query::Zone(id) => route53::zone(session, lane, id).await,
-        Query::ZoneTags(id) => route53::zone_tags(session, lane, id).await,
-        Query::Records(id) => route53::records(session, lane, id).await,
-        Query::RecordCounts => route53::record_counts(session, lane).await,
+    // Boxed, since a thousand reads can wait for their turn, and each would hold room for the largest.
+    let read: BoxFuture<'_, Read> = match query {
+        Query::Endpoints => Box::pin(ec2::endpoints(session, filters, lane, cache)),
+        Query::Groups => Box::pin(ec2::groups(session, filters, lane, cache)),
+        Query::Rules => Box::pin(ec2::rules(session, filters, lane, cache)),
+        Query::Subnets => Box::pin(ec2::subnets(session, filters, lane, cache)),
+        Query::Vpcs => Box::pin(ec2::vpcs(session, filters, lane, cache)),
+        Query::Service { name, region } => Box::pin(ec2::service(session, lane, name, region.as_deref())),
+        Query::Addresses(interface_ids) => Box::pin(ec2::addresses(session, lane, interface_ids)),
+        Query::MayRevoke { group_id, rule_id } => Box::pin(ec2::may_revoke(session, lane, group_id, rule_id)),
+        Query::Instances(ids) => Box::pin(ec2::instances(session, lane, ids)),
+        Query::PendingConnections => Box::pin(ec2::pending_connections(session, lane)),
+        Query::VpcZones(vpc_id) => Box::pin(route53::vpc_zones(session, lane, vpc_id)),
+        Query::Zone(id) => Box::pin(route53::zone(session, lane, id)),
+        Query::ZoneTags(id) => Box::pin(route53::zone_tags(session, lane, id)),
+        Query::Records(id) => Box::pin(route53::records(session, lane, id)),
+        Query::RecordCounts => Box::pin(route53::record_counts(session, lane)),
     };
-    match answer {
+    match read.await {
         Err(failure) if failure.class == Class::Gone && is_route53(query) => Ok(Answer::Missing),
         answer => answer,
     }

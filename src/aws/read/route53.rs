@@ -1,4 +1,6 @@
 //! Route53's zones and records.
+//!
+//! Requests are boxed when they are sent, so that a read that waits for its turn holds no room for one.
 
 use std::sync::Arc;
 
@@ -20,7 +22,7 @@ pub(super) async fn vpc_zones(session: &Session, lane: Lane, vpc_id: &str) -> Re
             .list_hosted_zones_by_vpc()
             .vpc_id(vpc_id)
             .vpc_region(VpcRegion::from(session.region.as_str()));
-        let reply = call.send(request.set_next_token(cursor).send()).await?;
+        let reply = call.send(Box::pin(request.set_next_token(cursor).send())).await?;
         Ok((
             reply.hosted_zone_summaries.into_iter().map(|zone| summary(zone, account_id)).collect(),
             token(reply.next_token),
@@ -45,7 +47,7 @@ fn summary(zone: sdk::HostedZoneSummary, account_id: &str) -> ZoneSummary {
 pub(super) async fn zone(session: &Session, lane: Lane, id: &ZoneId) -> Read {
     const ACTION: &str = "route53:GetHostedZone";
     let call = session.read(ACTION, lane).await?;
-    let reply = call.send(call.route53().get_hosted_zone().id(id.as_str()).send()).await?;
+    let reply = call.send(Box::pin(call.route53().get_hosted_zone().id(id.as_str()).send())).await?;
     let mut vpc_ids: Vec<String> = reply.vpcs.into_iter().flatten().filter_map(|vpc| vpc.vpc_id).collect();
     vpc_ids.sort();
     let zone = reply.hosted_zone.ok_or_else(|| Failure::new(Class::Unavailable, ACTION, "the reply has no zone"))?;
@@ -63,7 +65,7 @@ pub(super) async fn zone_tags(session: &Session, lane: Lane, id: &ZoneId) -> Rea
     let call = session.read("route53:ListTagsForResource", lane).await?;
     let request =
         call.route53().list_tags_for_resource().resource_type(TagResourceType::Hostedzone).resource_id(id.as_str());
-    let reply = call.send(request.send()).await?;
+    let reply = call.send(Box::pin(request.send())).await?;
     let tags = reply.resource_tag_set().into_iter().flat_map(|set| set.tags());
     Ok(Answer::ZoneTags(tags.filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default()))).collect()))
 }
@@ -77,7 +79,7 @@ pub(super) async fn records(session: &Session, lane: Lane, id: &ZoneId) -> Read 
             request =
                 request.start_record_name(name).set_start_record_type(kind).set_start_record_identifier(identifier);
         }
-        let reply = call.send(request.send()).await?;
+        let reply = call.send(Box::pin(request.send())).await?;
         let next = match (reply.is_truncated, reply.next_record_name) {
             (true, None) => {
                 return Err(Failure::new(Class::Unavailable, ACTION, "the reply is cut short with no cursor"));
@@ -99,7 +101,7 @@ pub(super) async fn record_counts(session: &Session, lane: Lane) -> Read {
         call.expects_denial = true;
         let (name, id) = cursor.unzip();
         let request = call.route53().list_hosted_zones_by_name().set_dns_name(name).set_hosted_zone_id(id.flatten());
-        let reply = call.send(request.send()).await?;
+        let reply = call.send(Box::pin(request.send())).await?;
         let count = |zone: sdk::HostedZone| {
             Some((ZoneId::from_aws(&zone.id), zone.resource_record_set_count?.try_into().ok()?))
         };

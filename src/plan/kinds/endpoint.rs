@@ -5,8 +5,9 @@ mod removal;
 mod report;
 
 pub use self::report::unplanned;
+use crate::api::valid::Subnets;
 use crate::api::{DnsPath, VpcEndpointStatus};
-use crate::model::{EndpointChange, Pace, Query, VpcId};
+use crate::model::{By, EndpointChange, Pace, Query, VpcId};
 use crate::plan::action::Action;
 use crate::plan::conditions::condition;
 use crate::plan::endpoint::{self, Prerequisites};
@@ -99,6 +100,9 @@ fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &Wanted) -> Verdict 
 
 /// Starts the later steps' reads, so that they overlap with the inventory's.
 fn read_ahead(cx: &Context<'_>, wanted: &Wanted) {
+    if matches!(wanted.spec.subnets, Subnets::Discover { .. }) && !cx.previous.vpc_id.is_empty() {
+        cx.watch_part(Query::Subnets, By::Vpc.of(&cx.previous.vpc_id), cx.since_edit(Pace::Routine));
+    }
     if !wanted.nodes.instance_ids.is_empty() {
         cx.watch(Query::Instances(wanted.nodes.instance_ids.clone()), Pace::Rare);
     }
