@@ -198,9 +198,9 @@ mod tests {
         cache
     }
 
-    fn list(cache: &mut Arc<ParseCache>, items: &str, parsed: &[&'static str]) -> Vec<Arc<&'static str>> {
+    fn list(cache: &mut Arc<ParseCache>, items: &str, parsed: &[&'static str]) -> Vec<Arc<dyn Any>> {
         let rows = filter_known(cache, &reply(items), 7).0.rows(parsed.to_vec(), Some).unwrap();
-        cache.remember(rows).collect()
+        cache.remember(rows).map(|row| row as _).collect()
     }
 
     #[test]

@@ -11,6 +11,7 @@ use super::EndpointReconciler;
 use crate::aws::Account;
 use crate::model::Identity;
 use crate::plan::orphans::{Claims, ENDPOINT, GROUP, Orphan};
+use crate::plan::preview::Place;
 
 /// Counting walks every object, so it is not done more often than this however many there are.
 const OBJECTS_PER_SECOND: u32 = 500;
@@ -19,8 +20,8 @@ const OBJECTS_PER_SECOND: u32 = 500;
 #[derive(Default)]
 pub(super) struct OrphanCount {
     /// Each with the ids of the clusters that have had objects there.
-    accounts: Mutex<BTreeMap<(String, String), (Account, BTreeSet<String>)>>,
-    found: Mutex<BTreeMap<(String, String), Vec<Orphan>>>,
+    accounts: Mutex<BTreeMap<Place, (Account, BTreeSet<String>)>>,
+    found: Mutex<BTreeMap<Place, Vec<Orphan>>>,
 }
 
 impl OrphanCount {
