@@ -33,6 +33,10 @@ spec:
       name: DNS name
       priority: 1
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Reachable")].status
+      name: Reachable
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -303,6 +307,25 @@ spec:
                 description: The endpoint policy, as a JSON object. Defaults to full access, which removing it restores.
                 maxLength: 20480
                 type: string
+              probe:
+                description: Test the connection from the operator's pod, and report the result in the `Reachable` condition. `{}` turns it on with the defaults.
+                properties:
+                  periodSeconds:
+                    description: The time between probes. Defaults to 30.
+                    format: int32
+                    maximum: 86400.0
+                    minimum: 1.0
+                    type: integer
+                  port:
+                    description: The TCP port to connect to. Defaults to the first TCP port of `securityGroup.ingressRules`.
+                    format: int32
+                    maximum: 65535.0
+                    minimum: 1.0
+                    type: integer
+                  tls:
+                    description: Also make a TLS handshake for the main name, and verify the certificate.
+                    type: boolean
+                type: object
               region:
                 description: The endpoint's region. Defaults to the cluster's. Excludes `vpc.autoDiscoverSubnets` and `autoDiscoverPrivateHostedZone`.
                 maxLength: 256
@@ -497,7 +520,7 @@ spec:
             description: What exists in AWS for this object, and whether it works.
             properties:
               conditions:
-                description: '`Ready` is true when a pod in this cluster can connect by the promised name. `Stalled` is present when only a person can fix the object.'
+                description: '`Ready` is true when AWS is configured for a pod in this cluster to connect by the promised name. `Reachable` says whether a connection works, if `spec.probe` is set. `Stalled` is present when only a person can fix the object.'
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:

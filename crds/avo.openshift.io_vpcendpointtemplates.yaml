@@ -379,6 +379,25 @@ spec:
                         description: The endpoint policy, as a JSON object. Defaults to full access, which removing it restores.
                         maxLength: 20480
                         type: string
+                      probe:
+                        description: Test the connection from the operator's pod, and report the result in the `Reachable` condition. `{}` turns it on with the defaults.
+                        properties:
+                          periodSeconds:
+                            description: The time between probes. Defaults to 30.
+                            format: int32
+                            maximum: 86400.0
+                            minimum: 1.0
+                            type: integer
+                          port:
+                            description: The TCP port to connect to. Defaults to the first TCP port of `securityGroup.ingressRules`.
+                            format: int32
+                            maximum: 65535.0
+                            minimum: 1.0
+                            type: integer
+                          tls:
+                            description: Also make a TLS handshake for the main name, and verify the certificate.
+                            type: boolean
+                        type: object
                       region:
                         description: The endpoint's region. Defaults to the cluster's. Excludes `vpc.autoDiscoverSubnets` and `autoDiscoverPrivateHostedZone`.
                         maxLength: 256

@@ -15,6 +15,7 @@ pub mod document;
 pub mod model;
 pub mod operator;
 pub mod plan;
+mod probe;
 #[cfg(test)]
 mod simulation;
 mod watch;

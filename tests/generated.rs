@@ -160,7 +160,7 @@ fn text(value: &Value) -> &str {
 #[test]
 fn every_condition_and_reason_is_in_the_manual() {
     let page = include_str!("../docs/conditions.md");
-    let words = plan::reason::ALL.iter().chain(&plan::condition::ALL);
+    let words = plan::reason::ALL.iter().chain(&plan::condition::ALL).chain([&plan::condition::REACHABLE]);
     let missing: Vec<_> = words.filter(|word| !page.contains(&format!("`{word}`"))).collect();
     assert!(missing.is_empty(), "docs/conditions.md lacks {missing:?}");
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each may use only those before it. `compat` re-exports released names from anywhere.
-const LAYERS: &str = "backoff clock api document model config watch plan operator aws cluster controller cli";
+const LAYERS: &str = "backoff clock api document model config watch plan operator aws cluster probe controller cli";
 /// The same, within `plan/`.
 const PLAN_LAYERS: &str = "problem conditions memory action input naming step inventory target tag_sets dns_names orphans \
-    dns_path network takeover sharing tagging security_group endpoint kube_service route53 private_dns kinds preview";
+    dns_path network takeover sharing tagging security_group endpoint kube_service route53 private_dns probe kinds preview";
 
 /// Each file under `src/` with its code, less comments and tests.
 fn sources() -> Vec<(PathBuf, String)> {

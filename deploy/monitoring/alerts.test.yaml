@@ -256,3 +256,22 @@ tests:
               message: "The operator cannot list or watch hostedcontrolplanes, so objects that depend on them wait or go stale."
               runbook_url: docs/runbooks.md#avowatchfailing
       - {eval_time: 16m, alertname: AVOWatchFailing, exp_alerts: []}
+
+  - interval: 1m
+    input_series:
+      - series: aws_vpce_operator_vpce_reachable{namespace="team",name="db",reason="ProbeSucceeded"}
+        values: 1x9 stale _x9 1x10
+      - series: aws_vpce_operator_vpce_reachable{namespace="team",name="db",reason="Refused"}
+        values: _x10 0x2 stale
+      - series: aws_vpce_operator_vpce_reachable{namespace="team",name="db",reason="TimedOut"}
+        values: _x13 0x6 stale
+    alert_rule_test:
+      - {eval_time: 14m, alertname: AVOVPCEndpointUnreachable, exp_alerts: []}
+      - eval_time: 16m
+        alertname: AVOVPCEndpointUnreachable
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: team, name: db}
+            exp_annotations:
+              message: "The probe of VpcEndpoint team/db has not got through for 5 minutes."
+              runbook_url: docs/runbooks.md#avovpcendpointunreachable
+      - {eval_time: 22m, alertname: AVOVPCEndpointUnreachable, exp_alerts: []}

@@ -10,6 +10,7 @@ use super::admission;
 use super::custom_dns::CustomDns;
 use super::endpoint_status::VpcEndpointStatus;
 use super::managed::{Managed, status_accessors};
+use super::probe::Probe;
 use super::unset::{boxed_if_set, is_unset};
 
 /// Keeps a VpcEndpoint until what it made in AWS is gone.
@@ -35,6 +36,7 @@ pub const MIGRATE_DNS_ANNOTATION: &str = "avo.openshift.io/migrate-dns";
     printcolumn(name = "DNS path", type_ = "string", json_path = ".status.dnsPath"),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     printcolumn = r#"{"name":"DNS name","type":"string","priority":1,"jsonPath":".status.dnsNames[0]"}"#,
+    printcolumn = r#"{"name":"Reachable","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Reachable\")].status"}"#,
     printcolumn = r#"{"name":"Message","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Ready\")].message"}"#
 )]
 #[serde(default, rename_all = "camelCase")]
@@ -109,6 +111,10 @@ pub struct VpcEndpointSpec {
     #[schemars(length(max = 64), pattern(r"^(vpce-[0-9a-z-]+)?$"))]
     #[serde(skip_serializing_if = "is_unset")]
     pub adopt_vpc_endpoint_id: String,
+    /// Test the connection from the operator's pod, and report the result in the `Reachable` condition. `{}` turns it
+    /// on with the defaults.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub probe: Option<Probe>,
 }
 
 /// A service name, given or read from another object.

@@ -60,8 +60,9 @@ pub struct VpcEndpointStatus {
     /// The operator's own notes, which cleanup depends on. Monitoring should read the conditions instead.
     #[serde(skip_serializing_if = "is_unset")]
     pub managed: Ledger,
-    /// `Ready` is true when a pod in this cluster can connect by the promised name. `Stalled` is present when only a
-    /// person can fix the object.
+    /// `Ready` is true when AWS is configured for a pod in this cluster to connect by the promised name. `Reachable`
+    /// says whether a connection works, if `spec.probe` is set. `Stalled` is present when only a person can fix the
+    /// object.
     #[serde(skip_serializing_if = "is_unset")]
     pub conditions: Vec<Condition>,
 }

@@ -16,6 +16,7 @@ pub mod field_error;
 pub mod ledger;
 pub(crate) mod limits;
 pub(crate) mod managed;
+pub mod probe;
 pub mod template;
 mod unset;
 pub mod valid;

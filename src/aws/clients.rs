@@ -35,6 +35,7 @@ pub(super) struct Clients {
     default_region: OnceCell<Option<String>>,
     ec2: ByRegion<aws_sdk_ec2::Client>,
     route53: ByRegion<aws_sdk_route53::Client>,
+    route53_resolver: ByRegion<aws_sdk_route53resolver::Client>,
     sts: ByRegion<aws_sdk_sts::Client>,
 }
 
@@ -82,6 +83,7 @@ impl Clients {
             default_region: OnceCell::new(),
             ec2: Mutex::default(),
             route53: Mutex::default(),
+            route53_resolver: Mutex::default(),
             sts: Mutex::default(),
         }
     }
@@ -95,6 +97,7 @@ impl Clients {
 
     client!(ec2, aws_sdk_ec2);
     client!(route53, aws_sdk_route53);
+    client!(route53_resolver, aws_sdk_route53resolver);
     client!(sts, aws_sdk_sts);
 }
 

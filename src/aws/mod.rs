@@ -4,6 +4,7 @@ mod batch;
 mod clients;
 mod credentials;
 mod denial;
+mod dry_run;
 mod errors;
 mod limiter;
 mod poller;
@@ -170,6 +171,16 @@ impl Account {
 
     pub fn region(&self) -> &str {
         &self.scope.region
+    }
+
+    /// The ARN of whom it calls as, if that is known.
+    pub(crate) fn principal(&self) -> Option<String> {
+        self.session.principal()
+    }
+
+    /// Equal for two that AWS allows the same.
+    pub(crate) fn caller(&self) -> (Identity, String) {
+        (self.session.identity.clone(), self.session.region.clone())
     }
 
     /// The two listings that say what the operator has made, read at most `max_age` ago.

@@ -149,7 +149,7 @@ impl Session {
         }
     }
 
-    fn principal(&self) -> Option<String> {
+    pub fn principal(&self) -> Option<String> {
         if let Identity::Role { arn, .. } = &self.identity { Some(arn.clone()) } else { self.caller_arn.get().cloned() }
     }
 
@@ -204,6 +204,11 @@ impl Call<'_> {
     pub fn route53(&self) -> aws_sdk_route53::Client {
         let Session { shared, region, .. } = self.session;
         shared.clients.route53(signing::route53_region(region), shared.surroundings.api_urls(region).route53)
+    }
+
+    pub fn route53_resolver(&self) -> aws_sdk_route53resolver::Client {
+        let Session { shared, region, .. } = self.session;
+        shared.clients.route53_resolver(region, shared.surroundings.api_urls(region).route53_resolver)
     }
 
     pub fn sts(&self, is_global: bool) -> aws_sdk_sts::Client {

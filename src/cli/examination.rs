@@ -12,9 +12,9 @@ use crate::api::{VpcEndpoint, VpcEndpointStatus, conditions};
 use crate::aws::Account;
 use crate::clock;
 use crate::controller::endpoint::resolve::Resolved;
-use crate::model::Key;
+use crate::model::{Answer, Failure, Key, Query};
 use crate::plan::preview::{DryRunCluster, Horizon, Preview, Prospect};
-use crate::plan::{self, Cause, Problem, condition, reason};
+use crate::plan::{self, Cause, Goal, Problem, Wanted, condition, reason};
 
 /// Reasons that say that a call failed.
 const FAILED_CALLS: [&str; 4] =
@@ -35,6 +35,8 @@ pub struct Examined {
     pub key: Key,
     pub object: Arc<VpcEndpoint>,
     pub account: Option<Account>,
+    /// `None` if the object is deleted, or could not be resolved.
+    pub wanted: Option<Box<Wanted>>,
     pub prospect: Prospect,
     /// Why this command, as opposed to the operator, could not judge the object.
     pub error: Option<String>,
@@ -60,17 +62,28 @@ pub fn reported_refusal(stored: &[Condition]) -> Option<&Condition> {
 }
 
 /// Fails if one cause keeps every object from being judged.
-pub async fn examine(fleet: &Fleet, mut keys: Vec<Key>, horizon: Horizon) -> anyhow::Result<Vec<Examined>> {
+pub async fn examine(fleet: &Fleet, keys: Vec<Key>, horizon: Horizon) -> anyhow::Result<Vec<Examined>> {
+    examine_with(fleet, keys, horizon, fleet::read).await
+}
+
+/// As [`examine`], with `read` standing for AWS.
+pub async fn examine_with(
+    fleet: &Fleet,
+    mut keys: Vec<Key>,
+    horizon: Horizon,
+    read: impl AsyncFn(&Account, Query) -> Result<Answer, Failure>,
+) -> anyhow::Result<Vec<Examined>> {
     keys.retain(|key| fleet.objects[key].is_served());
     let resolved = fleet.resolve(&keys).await;
-    let mut prospects = look_ahead(fleet, &keys, &resolved, horizon).await.into_iter();
+    let mut prospects = look_ahead(fleet, &keys, &resolved, horizon, read).await.into_iter();
     let mut all = Vec::new();
     for (key, resolved) in keys.into_iter().zip(resolved) {
         let object = fleet.objects[&key].clone();
         all.extend(match resolved {
-            Ok(Resolved { account, .. }) => prospects.next().map(|prospect| {
+            Ok(Resolved { account, goal, .. }) => prospects.next().map(|prospect| {
                 let error = prospect.failed_read.as_ref().map(fleet::describe_failure);
-                Examined { key, object, account: Some(account), prospect, error }
+                let wanted = if let Goal::Converge(wanted) = goal { Some(wanted) } else { None };
+                Examined { key, object, account: Some(account), wanted, prospect, error }
             }),
             Err(problem) => Some(unresolved(key, object, problem)),
         });
@@ -86,6 +99,7 @@ async fn look_ahead(
     keys: &[Key],
     resolved: &[Result<Resolved, Problem>],
     horizon: Horizon,
+    read: impl AsyncFn(&Account, Query) -> Result<Answer, Failure>,
 ) -> Vec<Prospect> {
     let mut preview =
         Preview::new(&fleet.config, DryRunCluster::new(&fleet.objects, fleet.endpoints.services.all()), horizon);
@@ -101,7 +115,7 @@ async fn look_ahead(
         if wanted.is_empty() {
             return preview.finish();
         }
-        let answers = join_all(wanted.iter().map(|(index, query)| fleet::read(accounts[*index], query.clone()))).await;
+        let answers = join_all(wanted.iter().map(|(index, query)| read(accounts[*index], query.clone()))).await;
         wanted.into_iter().zip(answers).for_each(|((index, query), answer)| preview.supply_to(index, query, answer));
     }
 }
@@ -111,8 +125,8 @@ fn unresolved(key: Key, object: Arc<VpcEndpoint>, problem: Problem) -> Examined 
     let error = local_cause(&object, &stored, &problem);
     let generation = object.metadata.generation.unwrap_or_default();
     let last = plan::unplanned(&stored, generation, Problem { unverified: false, ..problem }, clock::now());
-    let prospect = Prospect { steps: Vec::new(), last, failed_read: None, groups: Arc::default() };
-    Examined { key, object, account: None, prospect, error }
+    let prospect = Prospect { steps: Vec::new(), last, failed_read: None, skipped_read: None, groups: Arc::default() };
+    Examined { key, object, account: None, wanted: None, prospect, error }
 }
 
 /// Tells what is wrong with the caller's access from what is wrong with the object.

@@ -1,6 +1,6 @@
 //! Flags that commands share, named as kubectl's are.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use k8s_openapi::NamespaceResourceScope;
 use kube::{Api, Client, Resource};
@@ -19,6 +19,16 @@ pub struct Target {
     /// An AvoConfig, used while ConfigMap avo-config is absent or may not be read
     #[arg(long, value_name = "FILE", global = true)]
     pub config: Option<PathBuf>,
+}
+
+impl Target {
+    /// The operator does without a file that is missing. A person has mistyped its name.
+    pub fn config_file(&self) -> anyhow::Result<Option<&Path>> {
+        if let Some(file) = &self.config {
+            anyhow::ensure!(file.exists(), "--config: {} does not exist", file.display());
+        }
+        Ok(self.config.as_deref())
+    }
 }
 
 /// The flags of the commands that read AWS as the operator would.

@@ -29,11 +29,12 @@ use crate::operator::crd_guard::CrdError;
 use crate::plan::Problem;
 use crate::watch::cache::key_of;
 
-const UNREACHABLE: &str = "cannot reach the cluster that the kubeconfig names";
+pub const UNREACHABLE: &str = "cannot reach the cluster that the kubeconfig names";
 /// The client retries a 503 for minutes, which suits the operator and not a person.
-const CONTACT_TIMEOUT: Duration = Duration::from_secs(15);
+pub const CONTACT_TIMEOUT: Duration = Duration::from_secs(15);
 
 const READ_TRIES: usize = 3;
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
 /// How many objects may be fetching their Secrets at once.
 const RESOLVED_AT_ONCE: usize = 16;
 
@@ -56,6 +57,17 @@ impl Fleet {
             Some(config) => config,
             None => config_in_force(&kube, target, &operator_namespace).await?,
         });
+        Self::connect(kube, operator_namespace, config, confined_to, true).await
+    }
+
+    /// Without `has_objects` it stays empty, for where VpcEndpoints cannot be listed.
+    pub async fn connect(
+        kube: Client,
+        operator_namespace: String,
+        config: Arc<Config>,
+        confined_to: Option<String>,
+        has_objects: bool,
+    ) -> anyhow::Result<Self> {
         let confined_to = config.cache_namespace.clone().or(confined_to);
         if let Err(error) = probe::<Service>(&kube, confined_to.as_deref()).await {
             warn(&format!("cannot list Services, so those that exist count as missing: {error}"));
@@ -78,7 +90,9 @@ impl Fleet {
             environment,
             aws,
         };
-        let endpoints: EndpointReconciler = dry_run::load(&dependencies).await?;
+        let is_loaded =
+            |it: &EndpointReconciler| if has_objects { it.is_loaded() } else { it.is_loaded_but_for_objects() };
+        let endpoints = dry_run::load(&dependencies, is_loaded).await?;
         let objects = endpoints.objects.store.all().into_iter().collect();
         Ok(Self { endpoints, dependencies, config, objects, confined_to, default_namespace })
     }
@@ -153,12 +167,23 @@ pub async fn read(account: &Account, query: Query) -> Result<Answer, Failure> {
     let (mut since, mut tries) = (None, 1);
     loop {
         match Reader::fetch(account, query.clone(), Pace::Rare.since(since)).await {
-            Err(failure) if matches!(failure.class, Class::Throttled | Class::Unavailable) && tries < READ_TRIES => {
+            Err(failure) if failure.is_transient() && tries < READ_TRIES => {
                 (since, tries) = (Some(clock::now()), tries + 1);
             }
             result => return result.map(|snapshot| snapshot.answer),
         }
     }
+}
+
+/// A call that is no shared read, tried as often as one.
+pub async fn retrying<T>(call: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+    for _ in 1..READ_TRIES {
+        match call().await {
+            Err(failure) if failure.is_transient() => tokio::time::sleep(RETRY_PAUSE).await,
+            result => return result,
+        }
+    }
+    call().await
 }
 
 /// For someone who runs a command, and not for the operator.
@@ -204,16 +229,14 @@ where
 }
 
 async fn config_in_force(kube: &Client, target: &Target, namespace: &str) -> anyhow::Result<Config> {
-    match &target.config {
-        Some(file) => anyhow::ensure!(file.exists(), "--config: {} does not exist", file.display()),
-        None => {
-            let found = Api::<ConfigMap>::namespaced(kube.clone(), namespace).get_metadata(CONFIG_MAP_NAME).await;
-            if found.is_err_and(|error| status_code(&error) == Some(403)) {
-                warn(&format!(
-                    "may not read ConfigMap {namespace}/{CONFIG_MAP_NAME}; using the defaults, or pass --config"
-                ));
-            }
+    let file = target.config_file()?;
+    if file.is_none() {
+        let found = Api::<ConfigMap>::namespaced(kube.clone(), namespace).get_metadata(CONFIG_MAP_NAME).await;
+        if found.is_err_and(|error| status_code(&error) == Some(403)) {
+            warn(&format!(
+                "may not read ConfigMap {namespace}/{CONFIG_MAP_NAME}; using the defaults, or pass --config"
+            ));
         }
     }
-    Ok(config::load(kube, namespace, target.config.as_deref()).await?)
+    Ok(config::load(kube, namespace, file).await?)
 }

@@ -1,12 +1,14 @@
 //! The command line: parses it and calls the operator or a subcommand.
 
 mod check;
+mod doctor;
 mod examination;
 mod explain;
 mod flags;
 mod fleet;
 mod orphans;
 mod output;
+mod permissions;
 mod plan;
 mod status;
 mod wording;
@@ -53,6 +55,11 @@ enum Command {
     /// List what carries this cluster's tags in AWS and has no object
     #[command(after_help = "Reads AWS with your own credentials, and deletes nothing. Exits with 1 if it finds any.")]
     Orphans(orphans::Args),
+    /// Check that the operator can work in this cluster and AWS account, before or after installing it
+    #[command(
+        after_help = "Reads AWS with your own credentials, and writes nothing without --smoke. Exits with 1 if a check fails."
+    )]
+    Doctor(doctor::Args),
     /// Validate objects and AvoConfig offline
     #[command(after_help = "Exits with 1 if any file has an error. Kinds of other groups are skipped.")]
     Check(check::Args),
@@ -84,6 +91,7 @@ async fn dispatch(cli: Cli, mut parser: clap::Command) -> anyhow::Result<Outcome
         Some(Command::Explain(args)) => return Box::pin(explain::run(&cli.target, &args)).await,
         Some(Command::Plan(args)) => return Box::pin(plan::run(&cli.target, &args)).await,
         Some(Command::Orphans(args)) => return Box::pin(orphans::run(&cli.target, &args)).await,
+        Some(Command::Doctor(args)) => return Box::pin(doctor::run(&cli.target, &args)).await,
         Some(Command::Check(args)) => return check::run(&args),
         Some(Command::Crds) => print(&crds::all().iter().map(crds::Crd::to_yaml).collect::<Result<String, _>>()?)?,
         Some(Command::Completions { shell }) => {

@@ -27,6 +27,34 @@ impl Outcome {
     }
 }
 
+/// The result of one check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    /// The cause.
+    Broken,
+    /// Not there or not working, for a cause elsewhere.
+    Missing,
+    /// It works, or may, and is worth a look.
+    Warning,
+    Unchecked,
+}
+
+impl Health {
+    /// One line: the mark, what was checked, and what was found.
+    pub fn line(self, subject: &str, text: &str) -> String {
+        let (style, mark, rest) = match self {
+            Self::Ok => (GOOD, "✓", PLAIN),
+            Self::Broken => (BAD, "✗", BAD),
+            Self::Missing => (DOUBTFUL, "○", FAINT),
+            Self::Warning => (DOUBTFUL, "!", PLAIN),
+            Self::Unchecked => (DOUBTFUL, "?", FAINT),
+        };
+        format!("{} {} {}\n", paint(style, mark), paint(STRONG, subject), paint(rest, text))
+    }
+}
+
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Output {
     /// How to print the result

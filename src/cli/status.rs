@@ -14,6 +14,7 @@ use crate::api::endpoint_status::NameHolder;
 
 use crate::api::{DnsPath, VpcEndpoint, VpcEndpointStatus};
 use crate::controller::OTHER_KINDS;
+use crate::plan::condition;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -60,6 +61,8 @@ struct Row {
     name_holder: Option<NameHolder>,
     dns_name: Option<String>,
     vpc_endpoint_id: String,
+    /// Why the probe fails, if it does.
+    unreachable: Option<Blocker>,
 }
 
 #[derive(Debug, Serialize)]
@@ -94,6 +97,9 @@ impl Row {
         let status = endpoint.status.unwrap_or_default();
         Self {
             readiness: Readiness::new(&endpoint.metadata, Some(status.observed_generation), &status.conditions),
+            unreachable: conditions::find(&status.conditions, condition::REACHABLE)
+                .filter(|it| it.status == "False")
+                .map(|it| Blocker { reason: it.reason.clone(), message: it.message.clone() }),
             dns_path: status.dns_path,
             role: role(&status),
             name_holder: status.name_holder,
@@ -174,6 +180,8 @@ fn render(rows: &[Row], now: Timestamp) -> String {
     }
     let cells = rows.iter().map(|row| {
         let [namespace, name, ready, since, blocker] = row.readiness.cells(now);
+        let unreachable = row.unreachable.as_ref().filter(|_| row.readiness.ready);
+        let blocker = unreachable.map_or(blocker, |it| (BAD, format!("{}: {}", it.reason, it.message)));
         let holder =
             row.name_holder.as_ref().filter(|holder| row.role == Some("standby") && !holder.cluster_id.is_empty());
         let standby = holder.map(|holder| format!("standby for {}", holder.cluster_id));

@@ -1,6 +1,6 @@
 //! Times, rules and records as a person reads them.
 
-use crate::model::{Groups, Permission, RecordSet, Source};
+use crate::model::{Class, Failure, Groups, Permission, RecordSet, Source};
 use crate::plan::marker_owner;
 
 pub fn age(seconds: i64) -> String {
@@ -27,5 +27,12 @@ pub fn record_text(set: &RecordSet) -> String {
         (_, Some(alias), _) => format!("{} alias {}", set.kind, alias.target.trim_end_matches('.')),
         (.., Some(ttl)) => format!("{} {}, TTL {ttl}", set.kind, set.values.join(" ")),
         _ => format!("{} {}", set.kind, set.values.join(" ")),
+    }
+}
+
+pub fn not_checked(failure: &Failure) -> String {
+    match failure.class {
+        Class::Denied => format!("not checked: your AWS identity may not call {}", failure.missing_action()),
+        _ => format!("not checked: {} failed ({})", failure.action, failure.message.trim_end_matches('.')),
     }
 }

@@ -110,6 +110,7 @@ fn api_urls(entries: &[Value]) -> Result<ApiUrls, Invalid> {
             "ec2" => (AwsService::Ec2, &mut urls.ec2),
             "route53" => (AwsService::Route53, &mut urls.route53),
             "sts" => (AwsService::Sts, &mut urls.sts),
+            "route53resolver" => (AwsService::Route53Resolver, &mut urls.route53_resolver),
             _ => continue,
         };
         let endpoint = ServiceEndpoint::new(service, entry["url"].as_str().unwrap_or_default())
@@ -149,7 +150,7 @@ impl Environment {
     pub(crate) fn api_urls(&self, region: &str) -> ApiUrls {
         let config = self.config();
         let (cluster_region, published) = &*self.infrastructure.last_good_urls.lock();
-        // Infrastructure's EC2 and STS addresses are those of the cluster's own region.
+        // Infrastructure's addresses, Route53's aside, are those of the cluster's own region.
         let regional =
             |url: &Option<String>| url.clone().filter(|_| cluster_region.as_deref().is_none_or(|own| own == region));
         let configured = |service| config.endpoint_url(service).map(String::from);
@@ -157,6 +158,7 @@ impl Environment {
             ec2: configured(AwsService::Ec2).or_else(|| regional(&published.ec2)),
             route53: configured(AwsService::Route53).or_else(|| published.route53.clone()),
             sts: configured(AwsService::Sts).or_else(|| regional(&published.sts)),
+            route53_resolver: configured(AwsService::Route53Resolver).or_else(|| regional(&published.route53_resolver)),
         }
     }
 }

@@ -79,8 +79,11 @@ impl ClusterState {
 
     /// Whether every kind has been listed, or is known to be absent or failing. Until then, absence means nothing.
     pub fn is_loaded(&self) -> bool {
+        self.objects.store.is_loaded() && self.is_loaded_but_for_objects()
+    }
+
+    pub(crate) fn is_loaded_but_for_objects(&self) -> bool {
         self.environment.infrastructure.is_loaded()
-            && self.objects.store.is_loaded()
             && self.services.is_loaded()
             && self.nodes.is_loaded()
             && self.references.is_loaded()

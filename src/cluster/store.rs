@@ -77,6 +77,10 @@ impl<K: Managed> ObjectStore<K> {
         self.cache.all().into_iter().filter_map(|(key, object)| Some((key, object?))).collect()
     }
 
+    pub fn unreadable(&self) -> Vec<Key> {
+        self.cache.all().into_iter().filter_map(|(key, object)| object.is_none().then_some(key)).collect()
+    }
+
     /// Takes in the API server's answer to a write, so that the next pass does not start from an older status.
     pub fn note_written(&self, object: K) -> Arc<K> {
         let (key, object) = (key_of(&object), slim(object));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::settings::{Config, LeaderElection};
 use crate::api::field_error::{FieldError, Findings, Invalid, quoted};
-use crate::api::values::identifiers;
+use crate::api::values::{DnsName, identifiers};
 use crate::document::{self, Diagnostic, Document, Limits, Severity, Strictness};
 
 const API_VERSION: &str = "avo.openshift.io/v1alpha1";
@@ -87,6 +87,7 @@ fn normalise(mut config: Config) -> Result<Config, Vec<FieldError>> {
     normalise_option("cacheNamespace", &mut config.cache_namespace, identifiers::label, found);
     normalise_option("clusterId", &mut config.cluster_id, cluster_id, found);
     normalise_option("region", &mut config.region, identifiers::region, found);
+    normalise_option("probeResolver", &mut config.probe_resolver, name_server, found);
     let group_id = |id: &str| identifiers::resource_id("sg", id);
     config.node_security_group_ids = found.list("nodeSecurityGroupIds", &config.node_security_group_ids, group_id);
     config.secret_namespaces = found.list("secretNamespaces", &config.secret_namespaces, identifiers::label);
@@ -126,6 +127,17 @@ fn cluster_id(text: &str) -> Result<String, Invalid> {
     let id = text.trim();
     let invalid = || Invalid::value(text, "is not a cluster id", "use at most 100 letters, digits, -, _ and .");
     identifiers::made_of(id, 100, "-_.").then(|| id.to_owned()).ok_or_else(invalid)
+}
+
+fn name_server(text: &str) -> Result<String, Invalid> {
+    let address = text.trim();
+    let is_valid = address.rsplit_once(':').is_some_and(|(host, port)| {
+        port.parse::<std::num::NonZeroU16>().is_ok()
+            && (address.parse::<std::net::SocketAddr>().is_ok() || DnsName::parse(host).is_ok())
+    });
+    let invalid =
+        || Invalid::value(text, "is not a host and a port", "write one such as 10.0.0.2:53 or [fd00:ec2::253]:53");
+    is_valid.then(|| address.to_owned()).ok_or_else(invalid)
 }
 
 fn role_pattern(text: &str) -> Result<String, Invalid> {

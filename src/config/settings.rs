@@ -35,7 +35,7 @@ pub struct Config {
     #[schemars(length(max = 60))]
     pub node_security_group_ids: Vec<String>,
     /// Addresses of AWS's APIs. They win over OpenShift's Infrastructure, which wins over `AWS_ENDPOINT_URL`.
-    #[schemars(length(max = 3))]
+    #[schemars(length(max = 4))]
     pub service_endpoints: Vec<ServiceEndpoint>,
     /// The only domains in which names may be written, matched by whole labels. Defaults to any.
     #[serde(deserialize_with = "values::domains")]
@@ -54,6 +54,8 @@ pub struct Config {
     pub txt_prefix: String,
     /// Stands for `*` in the name of a wildcard record's marker.
     pub txt_wildcard_replacement: String,
+    /// The name server that probes ask, as `host:port`. Defaults to the pod's own, with its search domains.
+    pub probe_resolver: Option<String>,
     /// The metrics server. Read once, at start-up.
     pub metrics: MetricsServer,
     /// The health probe server. Read once, at start-up.
@@ -89,6 +91,7 @@ impl Default for Config {
             rate_limits: RateLimits::default(),
             txt_prefix: String::new(),
             txt_wildcard_replacement: "wildcard".to_owned(),
+            probe_resolver: None,
             metrics: MetricsServer::default(),
             health: HealthServer::default(),
             leader_election: LeaderElection::default(),

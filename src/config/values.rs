@@ -16,6 +16,7 @@ pub enum AwsService {
     Ec2,
     Route53,
     Sts,
+    Route53Resolver,
 }
 
 impl FromStr for AwsService {
@@ -26,7 +27,12 @@ impl FromStr for AwsService {
             "ec2" => Ok(Self::Ec2),
             "route53" => Ok(Self::Route53),
             "sts" => Ok(Self::Sts),
-            _ => Err(Invalid::value(name, "is not an API that the operator calls", "use ec2, route53 or sts")),
+            "route53resolver" => Ok(Self::Route53Resolver),
+            _ => Err(Invalid::value(
+                name,
+                "is not an API that the operator calls",
+                "use ec2, route53, route53resolver or sts",
+            )),
         }
     }
 }
@@ -43,7 +49,7 @@ pub struct ServiceEndpoint {
 
 #[derive(Deserialize, JsonSchema)]
 struct WrittenEndpoint {
-    /// `ec2`, `route53` or `sts`.
+    /// `ec2`, `route53`, `sts`, or `route53resolver`, which only `explain` and `doctor` call.
     name: String,
     /// An https URL with no path. Plain http is allowed on loopback only.
     url: String,

@@ -131,6 +131,9 @@ impl AcceptanceReconciler {
 }
 
 impl Describe for AcceptanceReconciler {
+    const IAM_ACTIONS: &'static [&'static str] =
+        &["ec2:AcceptVpcEndpointConnections", "ec2:DescribeVpcEndpointConnections"];
+
     fn change(action: &AcceptConnection) -> PlannedChange {
         let (id, summary) = (action.endpoint_id.to_string(), format!("accept, to {}", action.service_id));
         PlannedChange {

@@ -26,6 +26,11 @@ const LOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// What the commands show of a kind.
 pub(crate) trait Describe: Reconciler {
+    /// What its controller calls in AWS.
+    const IAM_ACTIONS: &'static [&'static str] = &[];
+    /// What it needs in the cluster besides reading its objects and writing their status: each resource with its verbs.
+    const RIGHTS: &'static [(&'static str, &'static str)] = &[];
+
     fn change(action: &Self::Action) -> PlannedChange;
 
     /// Each with the word for what it is about.
@@ -74,6 +79,8 @@ pub(crate) struct Request<'a> {
 pub(crate) struct OtherKind {
     pub resource: fn() -> ApiResource,
     pub is_enabled: fn(&Config) -> bool,
+    pub iam_actions: &'static [&'static str],
+    pub rights: &'static [(&'static str, &'static str)],
     pub dry_run: for<'a> fn(Request<'a>) -> LocalBoxFuture<'a, anyhow::Result<Vec<DryRun>>>,
 }
 
@@ -82,17 +89,22 @@ impl OtherKind {
         Self {
             resource: || ApiResource::erase::<R::Object>(&()),
             is_enabled: R::is_enabled,
+            iam_actions: R::IAM_ACTIONS,
+            rights: R::RIGHTS,
             dry_run: |request| Box::pin(dry_run::<R>(request)),
         }
     }
 }
 
 /// Makes a reconciler, and lists once everything that it watches.
-pub(crate) async fn load<R: Reconciler>(dependencies: &Dependencies) -> anyhow::Result<R> {
+pub(crate) async fn load<R: Reconciler>(
+    dependencies: &Dependencies,
+    is_loaded: impl Fn(&R) -> bool,
+) -> anyhow::Result<R> {
     let (reconciler, changed) = (R::new(dependencies.clone()), Notify::new());
     let (infrastructure, notify) = (&dependencies.environment.infrastructure, |_| changed.notify_one());
     let loaded = async {
-        while !reconciler.is_loaded() {
+        while !is_loaded(&reconciler) {
             changed.notified().await;
         }
     };
@@ -105,7 +117,7 @@ pub(crate) async fn load<R: Reconciler>(dependencies: &Dependencies) -> anyhow::
 }
 
 async fn dry_run<R: Describe>(Request { dependencies, proposed, selects }: Request<'_>) -> anyhow::Result<Vec<DryRun>> {
-    let reconciler = load::<R>(dependencies).await?;
+    let reconciler = load(dependencies, R::is_loaded).await?;
     let mut objects: BTreeMap<Key, Arc<R::Object>> = reconciler.objects().all().into_iter().collect();
     for manifest in proposed.iter().filter(|manifest| manifest["kind"] == *<R::Object>::kind(&())) {
         let key = key_of(&serde_json::from_value::<R::Object>(manifest.clone())?);

@@ -172,6 +172,12 @@ impl TemplateReconciler {
 }
 
 impl Describe for TemplateReconciler {
+    const RIGHTS: &'static [(&'static str, &'static str)] = &[
+        ("vpcendpointtemplates.avo.openshift.io", "patch"),
+        ("vpcendpoints.avo.openshift.io", "get list watch create patch delete"),
+        ("hostedcontrolplanes.hypershift.openshift.io", "list watch"),
+    ];
+
     fn change(ChildAction { namespace, name, change }: &ChildAction) -> PlannedChange {
         let verb = match change {
             ChildChange::Create => Verb::Create,

@@ -80,6 +80,10 @@ pub(crate) struct Denial {
 }
 
 impl Failure {
+    pub(crate) fn is_transient(&self) -> bool {
+        matches!(self.class, Class::Throttled | Class::Unavailable)
+    }
+
     pub fn new(class: Class, action: &'static str, message: impl Into<String>) -> Self {
         Self { class, action, message: message.into(), detail: None }
     }

@@ -12,7 +12,7 @@ pub enum By {
     All,
     Vpc,
     TagKey,
-    /// The group that a rule is in.
+    /// The group that a rule or an interface is in.
     Group,
     /// A group's name.
     Name,

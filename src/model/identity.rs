@@ -46,4 +46,5 @@ pub struct ApiUrls {
     pub ec2: Option<String>,
     pub route53: Option<String>,
     pub sts: Option<String>,
+    pub route53_resolver: Option<String>,
 }

@@ -11,6 +11,8 @@ pub struct Vpc {
     pub id: String,
     /// The primary IPv4 block first.
     pub blocks: Vec<IpNet>,
+    /// `None` if it has no DHCP option set.
+    pub dhcp_options_id: Option<String>,
     pub tags: Tags,
 }
 
@@ -41,6 +43,17 @@ pub struct Subnet {
     pub is_full: bool,
     pub maps_public_ip: bool,
     pub tags: Tags,
+}
+
+impl Subnet {
+    pub(crate) fn is_internal(&self) -> bool {
+        self.tags.get("kubernetes.io/role/internal-elb").is_some()
+    }
+
+    /// By its tags and settings. Its route table is not read.
+    pub(crate) fn is_public(&self) -> bool {
+        !self.is_internal() && (self.maps_public_ip || self.tags.get("kubernetes.io/role/elb").is_some())
+    }
 }
 
 impl Row for Subnet {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{
-    Connection, EndpointService, Endpoints, Failure, Filter, Filters, Groups, Instances, Lookup, Records, Row, Rules,
-    Subnet, Table, Tags, Vpc, Zone, ZoneSummary,
+    Connection, EndpointService, Endpoints, Failure, Filter, Filters, Groups, Instances, Interface, Lookup, Records,
+    Row, Rules, Subnet, Table, Tags, Vpc, Zone, ZoneSummary,
 };
 use crate::api::values::ZoneId;
 
@@ -39,6 +39,11 @@ pub enum Query {
     Instances(Arc<[String]>),
     /// How many record sets each of the account's hosted zones has.
     RecordCounts,
+    Interfaces,
+    /// The other groups that have a rule which names this one.
+    Referrers(String),
+    /// As `VpcZones`, for an object that needs no access to Route53 and only wants to name what is in its way.
+    VpcZonesIfAllowed(String),
 }
 
 impl Query {
@@ -51,10 +56,11 @@ impl Query {
             Self::Subnets => "subnets",
             Self::Vpcs => "vpcs",
             Self::Service { .. } => "endpoint_services",
-            Self::Addresses(_) => "network_interfaces",
+            Self::Addresses(_) | Self::Interfaces => "network_interfaces",
+            Self::Referrers(_) => "referring_groups",
             Self::MayRevoke { .. } => "revoke_permission",
             Self::PendingConnections => "pending_connections",
-            Self::VpcZones(_) => "vpc_zones",
+            Self::VpcZones(_) | Self::VpcZonesIfAllowed(_) => "vpc_zones",
             Self::Zone(_) => "zones",
             Self::ZoneTags(_) => "zone_tags",
             Self::Records(_) => "records",
@@ -70,7 +76,7 @@ impl Query {
 
     /// Roles made for the Go operator may not make it. A plan can do without, so a denial is no fault.
     pub(crate) fn is_optional(&self) -> bool {
-        matches!(self, Self::Instances(_) | Self::RecordCounts)
+        matches!(self, Self::Instances(_) | Self::RecordCounts | Self::Interfaces | Self::VpcZonesIfAllowed(_))
     }
 }
 
@@ -91,6 +97,7 @@ pub enum Answer {
     Records(Arc<Records>),
     Instances(Arc<Instances>),
     RecordCounts(Arc<BTreeMap<ZoneId, usize>>),
+    Interfaces(Arc<Table<Interface>>),
     /// AWS says that the service or zone does not exist.
     Missing,
 }
@@ -104,6 +111,7 @@ macro_rules! on_tables {
             (Answer::Rules($table), $(Answer::Rules($other))?) => Some($then),
             (Answer::Subnets($table), $(Answer::Subnets($other))?) => Some($then),
             (Answer::Vpcs($table), $(Answer::Vpcs($other))?) => Some($then),
+            (Answer::Interfaces($table), $(Answer::Interfaces($other))?) => Some($then),
             (Answer::Records($table), $(Answer::Records($other))?) => Some($then),
             _ => None,
         }

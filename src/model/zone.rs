@@ -28,6 +28,13 @@ pub struct ZoneSummary {
     pub owner: ZoneOwner,
 }
 
+impl ZoneSummary {
+    /// AWS made it for an endpoint's private DNS.
+    pub(crate) fn is_of_private_dns(&self) -> bool {
+        matches!(&self.owner, ZoneOwner::Other(owner) if owner == "vpce.amazonaws.com")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ZoneOwner {
     ThisAccount,

@@ -21,6 +21,9 @@ pub mod condition {
     /// Something that came with a takeover is being left as it is.
     pub const INHERITED: &str = "Inherited";
 
+    /// The result of the probe, which alone sets it.
+    pub const REACHABLE: &str = "Reachable";
+    /// Those that the plan's steps set.
     pub const ALL: [&str; 10] =
         [READY, STALLED, GROUP, ENDPOINT, RECORD, ZONE_TAGS, SERVICE, PRIVATE_DNS, DEGRADED, INHERITED];
 }
@@ -39,6 +42,12 @@ impl Conditions {
 
     pub fn set(&mut self, condition: &str, holds: bool, reason: &str, message: &str) {
         conditions::set(&mut self.list, conditions::new(condition, holds, reason, message, self.generation, self.now));
+    }
+
+    /// For a condition that could not be judged.
+    pub fn set_unknown(&mut self, condition: &str, cause: &Problem) {
+        let unknown = conditions::new(condition, false, &cause.reason, &cause.message, self.generation, self.now);
+        conditions::set(&mut self.list, Condition { status: "Unknown".to_owned(), ..unknown });
     }
 
     /// For conditions that are absent when all is well.

@@ -18,6 +18,7 @@ mod network;
 pub mod orphans;
 pub mod preview;
 mod private_dns;
+pub(crate) mod probe;
 mod problem;
 mod route53;
 mod security_group;
@@ -38,6 +39,7 @@ pub use kinds::endpoint::{plan, unplanned};
 pub use memory::READ_LAG;
 pub(crate) use memory::{ObjectMemory, Operation};
 pub use problem::{Cause, Kind, Problem, reason};
+pub(crate) use problem::{Good, Verdict, listed};
 pub use route53::marker_owner;
 pub(crate) use tag_sets::check_tag_count;
 

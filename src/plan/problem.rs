@@ -78,6 +78,14 @@ pub mod reason {
         OTHER_WORKLOADS_SHUT_OUT = "OtherWorkloadsShutOut",
         ZONE_NAME_REPEATED = "ZoneNameRepeated",
         TAG_SKIPPED = "TagSkipped",
+
+        PROBE_SUCCEEDED = "ProbeSucceeded",
+        NAME_NOT_RESOLVED = "NameNotResolved",
+        RESOLVES_ELSEWHERE = "ResolvesElsewhere",
+        TIMED_OUT = "TimedOut",
+        REFUSED = "Refused",
+        TLS_FAILED = "TlsFailed",
+        NOT_PROBED = "NotProbed",
     }
 }
 

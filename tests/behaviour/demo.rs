@@ -12,7 +12,9 @@ async fn transcript(args: &[&str]) -> String {
 #[tokio::test]
 async fn the_examples_become_ready_on_both_paths_and_leave_nothing() {
     let story = transcript(&[]).await;
-    for line in ["goalert.example.com:443", "splunk.vpce.example.com:9997", "exactly as it was"] {
+    for line in
+        ["goalert.example.com:443", "splunk.vpce.example.com:9997", "1 of 3 connections failed", "exactly as it was"]
+    {
         assert!(story.contains(line), "no {line:?} in\n{story}");
     }
 }

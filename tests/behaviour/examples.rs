@@ -9,6 +9,8 @@ use sandbox::{API_VERSION, Cluster, NAMESPACE, Sandbox, repository};
 use serde_json::{Value, json};
 
 const SETTINGS: &str = "config/examples/operator-settings.yaml";
+/// It would dial this test's VPC, which is not on loopback. The probe's tests apply it.
+pub const PROBE: &str = "config/examples/probe.yaml";
 const CUSTOMER: &str = "222222222222";
 
 fn manifests_in(dir: &str) -> Vec<String> {
@@ -96,7 +98,7 @@ async fn every_example_becomes_ready() {
     cluster.operator.start().await;
 
     let mut objects = Vec::new();
-    for file in manifests_in("config/examples").iter().filter(|file| *file != SETTINGS) {
+    for file in manifests_in("config/examples").iter().filter(|file| ![SETTINGS, PROBE].contains(&file.as_str())) {
         objects.extend(cluster.apply_file(file).await);
     }
     let endpoint = |name| cluster.object(API_VERSION, "VpcEndpoint", NAMESPACE, name);

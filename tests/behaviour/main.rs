@@ -16,6 +16,7 @@ mod moto;
 mod network;
 mod options;
 mod private_dns;
+mod probe;
 mod process;
 mod real_aws;
 mod replacement;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
 
-use aws_vpce_operator::operator::metrics::{EndpointSeries, Metrics};
+use aws_vpce_operator::operator::metrics::{EndpointSeries, Metrics, ZoneSeries};
 use jiff::Timestamp;
 use regex::Regex;
 use sandbox::process::Process;
@@ -56,9 +56,15 @@ fn full_scrape() -> sandbox::metrics::Metrics {
         not_ready_since: now,
         deleting_since: now,
         stalled: true,
+        reachable: Some((true, "ProbeSucceeded".into())),
         ..EndpointSeries::default()
     };
     metrics.set_endpoint("team", "db", series);
+    metrics.set_probe(
+        "team",
+        "db",
+        vec![ZoneSeries { zone: "a".into(), duration: Some(took), certificate_expiry: now }],
+    );
     metrics.set_acceptance_queue("team", "all", 1);
     metrics.snapshot_taken("endpoints", "scope");
     metrics.set_orphans("endpoint", 1);
@@ -163,7 +169,7 @@ async fn argo_cd_follows_the_conditions_that_the_operator_writes() {
     cluster.operator.start().await;
     object.ready().await;
     let mut ready = object.get().await;
-    assert!(argo_health(&ready).await.starts_with("Healthy: Pods can connect"));
+    assert!(argo_health(&ready).await.starts_with("Healthy: AWS is configured"));
     ready["metadata"]["generation"] = json!(99);
     assert!(argo_health(&ready).await.starts_with("Progressing"));
 

@@ -153,6 +153,8 @@ async fn a_name_that_a_strangers_endpoint_holds_is_left_alone_and_claimed_once_f
     object.condition("AWSVpcEndpointReady", true, "available").await;
     let blocked = object.condition("Ready", false, "Conflict").await;
     blocked.assert_has("PrivateDnsReady", false, "Conflict");
+    blocked.assert_mentions("Ready", &stranger.id);
+    assert_eq!(sandbox.aws.count(Calls::to("route53")), 0);
     assert_eq!(sandbox.aws.endpoint(&stranger.id).as_ref(), Some(&stranger));
 
     sandbox.aws.set_endpoint_state(&stranger.id, EndpointState::Deleting);
@@ -170,8 +172,32 @@ async fn a_name_that_a_customers_zone_holds_is_claimed_once_free() {
     object.condition("AWSVpcEndpointReady", true, "available").await;
     let blocked = object.condition("PrivateDnsReady", false, "Conflict").await;
 
+    let names_it = |status: &sandbox::status::Status| status.conditions.iter().any(|it| it.message.contains(&zone.id));
+    object.wait_until("the zone to be named", names_it).await.assert_mentions("Ready", &zone.id);
+
     sandbox.aws.delete_zone(&zone.id);
     object.ready().await;
     cluster.assert_reaches(NAME, &blocked);
-    assert_eq!(sandbox.aws.count(Calls::to("route53")), 0);
+    assert_eq!(sandbox.aws.count(Calls::to("route53")), sandbox.aws.count(Calls::to("ListHostedZonesByVPC")));
+}
+
+#[tokio::test]
+async fn a_role_that_may_not_list_zones_still_reports_the_conflict_and_gets_over_it() {
+    let sandbox = Sandbox::new();
+    let zone = sandbox.aws.add_zone(Zone::private(NAME, &sandbox.vpc.id));
+    let cluster = sandbox.cluster("alpha").private_dns().start().await;
+    sandbox.aws.deny(&cluster.user.arn, "route53:List*");
+
+    let object = cluster.create("api", &sandbox.spec().private_dns()).await;
+    sandbox::wait::eventually("the denial", async || sandbox.aws.count(Calls::to("ListHostedZonesByVPC")) > 0).await;
+    object.condition("Ready", false, "Conflict").await.assert_mentions("Ready", "list-hosted-zones-by-vpc");
+    let denials = cluster
+        .operator
+        .metrics()
+        .await
+        .value("unauthorized_operation_total", &[("action", "route53:ListHostedZonesByVPC")]);
+    assert_eq!(denials.unwrap_or_default(), 0.0, "an optional read must not raise the alert");
+
+    sandbox.aws.delete_zone(&zone.id);
+    assert_eq!(object.ready().await.condition("Degraded"), None);
 }

@@ -9,6 +9,15 @@ groups:
         annotations:
           message: "VpcEndpoint {{ $labels.namespace }}/{{ $labels.name }} has not been ready for over 30 minutes."
           runbook_url: docs/runbooks.md#avovpcendpointnotready
+      - alert: AVOVPCEndpointUnreachable
+        # A change of reason does not start the wait again.
+        expr: max without (instance, pod, reason) (aws_vpce_operator_vpce_reachable) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          message: "The probe of VpcEndpoint {{ $labels.namespace }}/{{ $labels.name }} has not got through for 5 minutes."
+          runbook_url: docs/runbooks.md#avovpcendpointunreachable
       - alert: AVOSecurityGroupSlowProvisioning
         expr: |
           histogram_quantile(0.95,

@@ -18,6 +18,7 @@ pub use super::endpoint::{DeletionPolicy, DnsOptions, DnsRecordIpType, IpAddress
 use super::endpoint::{SecretReference, VpcEndpointSpec};
 use super::field_error::{FieldError, Findings, Invalid};
 use super::limits::Limits;
+use super::probe::ProbeSettings;
 use super::values::identifiers;
 
 /// Tag keys that only the operator sets.
@@ -43,6 +44,8 @@ pub struct ValidSpec {
     pub suspend: bool,
     pub deletion_policy: DeletionPolicy,
     pub adopt_endpoint_id: Option<String>,
+    /// An error here stops only the probe.
+    pub probe: Option<Result<ProbeSettings, FieldError>>,
 }
 
 /// As whom and where to call AWS: the part of a spec that cleanup needs.
@@ -89,6 +92,7 @@ impl VpcEndpointSpec {
             dns_options: self.dns_options,
             tags: tags(&self.tags, found),
             suspend: self.suspend,
+            probe: self.probe_settings(),
             deletion_policy: self.deletion_policy.unwrap_or_default(),
             adopt_endpoint_id: found.optional("spec.adoptVpcEndpointId", &self.adopt_vpc_endpoint_id, |id| {
                 identifiers::resource_id("vpce", id)

@@ -62,6 +62,10 @@ const ANY: i32 = -1;
 impl Ports {
     pub const ALL: Self = Self { protocol: Protocol::All, from: ANY, to: ANY };
 
+    pub(crate) fn tcp(port: u16) -> Self {
+        Self { protocol: Protocol::Tcp, from: port.into(), to: port.into() }
+    }
+
     /// Checks what a person wrote.
     pub fn new(protocol: Protocol, from: i32, to: i32) -> Result<Self, Invalid> {
         match protocol {

@@ -9,7 +9,7 @@ use super::parse_cache::{CacheFilter, ParseCache};
 use super::{Read, ec2_types, paged, token};
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Session};
-use crate::model::{Answer, By, Class, Connection, Failure, Filters, Instances, Row, State};
+use crate::model::{Answer, By, Class, Connection, Failure, Filters, Instances, Query, Row, State};
 
 const PAGE_SIZE: i32 = 1000;
 /// A first listing is parsed in full, which takes several times its size in memory.
@@ -47,7 +47,8 @@ macro_rules! listing {
                 for filter in &calls_for(by, values, $id, &found) {
                     let known = &*cache;
                     let rows = paged($action, |cursor| async move {
-                        let (call, parser) = (session.read($action, lane).await?, CacheFilter::new(known.clone()));
+                        let (mut call, parser) = (session.read($action, lane).await?, CacheFilter::new(known.clone()));
+                        call.expects_denial = Query::$answer.is_optional();
                         let request = call.ec2().$operation().set_filters(filter.clone().map(|filter| vec![filter]));
                         let request = request.max_results(page_size).set_next_token(cursor);
                         let reply = call.send(request.customize().interceptor(parser.clone()).send()).await?;
@@ -73,6 +74,8 @@ listing!(groups, Groups, "ec2:DescribeSecurityGroups", describe_security_groups,
 listing!(rules, Rules, "ec2:DescribeSecurityGroupRules", describe_security_group_rules, security_group_rules, rule, "security-group-rule-id");
 listing!(subnets, Subnets, "ec2:DescribeSubnets", describe_subnets, subnets, subnet, "subnet-id");
 listing!(vpcs, Vpcs, "ec2:DescribeVpcs", describe_vpcs, vpcs, vpc, "vpc-id");
+#[rustfmt::skip]
+listing!(interfaces, Interfaces, "ec2:DescribeNetworkInterfaces", describe_network_interfaces, network_interfaces, interface, "network-interface-id");
 
 /// The filter of each call that these values need. Ids go in a filter too: one that is gone fails a whole call by ids.
 fn calls_for<T: Row>(by: By, values: &BTreeSet<Arc<str>>, id_filter: &str, found: &[Arc<T>]) -> Vec<Option<Filter>> {
@@ -114,6 +117,22 @@ pub(super) async fn addresses(session: &Session, lane: Lane, interface_ids: &[St
     let mut addresses: Vec<String> = found.flatten().collect();
     addresses.sort();
     Ok(Answer::Addresses(addresses))
+}
+
+pub(super) async fn referrers(session: &Session, lane: Lane, group_id: &str) -> Read {
+    let mut found = Vec::new();
+    for name in ["ip-permission.group-id", "egress.ip-permission.group-id"] {
+        let naming = &Filter::builder().name(name).values(group_id).build();
+        found.extend(describe!(
+            session,
+            lane,
+            "ec2:DescribeSecurityGroups",
+            |ec2| ec2.describe_security_groups().filters(naming.clone()),
+            security_groups,
+            ec2_types::group
+        ));
+    }
+    Ok(Answer::Groups(Arc::new(found.into_iter().filter(|group| group.id != group_id).collect())))
 }
 
 /// By filter, since one id of an instance that is gone would fail a whole call by ids.

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 
 use crate::api::values::{DnsName, Ports};
 use crate::model::{
-    Connection, Direction, Endpoint, EndpointService, Group, NodeInterface, Permission, Policy, Rule, Source, State,
-    Subnet, Tags, Vpc,
+    Connection, Direction, Endpoint, EndpointService, Group, Interface, NodeInterface, Permission, Policy, Rule,
+    Source, State, Subnet, Tags, Vpc,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -123,7 +123,8 @@ pub(super) fn vpc(vpc: sdk::Vpc) -> Option<Vpc> {
         .filter_map(|it| it.ipv6_cidr_block());
     let secondary = sorted(ipv4.chain(ipv6).filter(|block| Some(*block) != vpc.cidr_block()).map(String::from));
     let blocks = vpc.cidr_block.iter().chain(&secondary).filter_map(|text| text.parse().ok()).collect();
-    Some(Vpc { blocks, tags: tags(vpc.tags()), id: vpc.vpc_id? })
+    let dhcp_options_id = vpc.dhcp_options_id.clone().filter(|id| id.starts_with("dopt-"));
+    Some(Vpc { blocks, dhcp_options_id, tags: tags(vpc.tags()), id: vpc.vpc_id? })
 }
 
 pub(super) fn node_interfaces(instance: &sdk::Instance) -> Vec<NodeInterface> {
@@ -163,6 +164,16 @@ pub(super) fn service(service: &sdk::ServiceDetail) -> EndpointService {
 pub(super) fn addresses(interface: sdk::NetworkInterface) -> Vec<String> {
     let ipv6 = interface.ipv6_addresses.into_iter().flatten().filter_map(|address| address.ipv6_address);
     interface.private_ip_address.into_iter().chain(ipv6).filter(|address| !address.is_empty()).collect()
+}
+
+pub(super) fn interface(interface: sdk::NetworkInterface) -> Option<Interface> {
+    Some(Interface {
+        id: interface.network_interface_id.clone()?,
+        subnet_id: interface.subnet_id.clone().unwrap_or_default(),
+        zone: interface.availability_zone.clone().unwrap_or_default(),
+        group_ids: sorted(interface.groups().iter().filter_map(|group| group.group_id.clone())),
+        addresses: addresses(interface).iter().filter_map(|address| address.parse().ok()).collect(),
+    })
 }
 
 pub(super) fn pending_connection(connection: sdk::VpcEndpointConnection) -> Option<Connection> {

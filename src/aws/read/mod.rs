@@ -4,6 +4,7 @@ mod ec2;
 mod ec2_types;
 mod parse_cache;
 mod route53;
+mod vpc_settings;
 
 use std::sync::Arc;
 
@@ -22,7 +23,15 @@ const MAX_PAGES: usize = 10_000;
 type Read<T = Answer> = Result<T, Failure>;
 
 pub(super) fn is_route53(query: &Query) -> bool {
-    matches!(query, Query::VpcZones(_) | Query::Zone(_) | Query::ZoneTags(_) | Query::Records(_) | Query::RecordCounts)
+    matches!(
+        query,
+        Query::VpcZones(_)
+            | Query::VpcZonesIfAllowed(_)
+            | Query::Zone(_)
+            | Query::ZoneTags(_)
+            | Query::Records(_)
+            | Query::RecordCounts
+    )
 }
 
 pub(super) async fn fetch(
@@ -39,12 +48,16 @@ pub(super) async fn fetch(
         Query::Rules => Box::pin(ec2::rules(session, filters, lane, cache)),
         Query::Subnets => Box::pin(ec2::subnets(session, filters, lane, cache)),
         Query::Vpcs => Box::pin(ec2::vpcs(session, filters, lane, cache)),
+        Query::Interfaces => Box::pin(ec2::interfaces(session, filters, lane, cache)),
+        Query::Referrers(group_id) => Box::pin(ec2::referrers(session, lane, group_id)),
         Query::Service { name, region } => Box::pin(ec2::service(session, lane, name, region.as_deref())),
         Query::Addresses(interface_ids) => Box::pin(ec2::addresses(session, lane, interface_ids)),
         Query::MayRevoke { group_id, rule_id } => Box::pin(ec2::may_revoke(session, lane, group_id, rule_id)),
         Query::Instances(ids) => Box::pin(ec2::instances(session, lane, ids)),
         Query::PendingConnections => Box::pin(ec2::pending_connections(session, lane)),
-        Query::VpcZones(vpc_id) => Box::pin(route53::vpc_zones(session, lane, vpc_id)),
+        Query::VpcZones(vpc_id) | Query::VpcZonesIfAllowed(vpc_id) => {
+            Box::pin(route53::vpc_zones(session, lane, vpc_id, query.is_optional()))
+        }
         Query::Zone(id) => Box::pin(route53::zone(session, lane, id)),
         Query::ZoneTags(id) => Box::pin(route53::zone_tags(session, lane, id)),
         Query::Records(id) => Box::pin(route53::records(session, lane, id)),

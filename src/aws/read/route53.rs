@@ -12,11 +12,12 @@ use crate::aws::limiter::Lane;
 use crate::aws::session::Session;
 use crate::model::{Alias, Answer, Class, Failure, RecordSet, ZONE_COMMENT, Zone, ZoneOwner, ZoneSummary};
 
-pub(super) async fn vpc_zones(session: &Session, lane: Lane, vpc_id: &str) -> Read {
+pub(super) async fn vpc_zones(session: &Session, lane: Lane, vpc_id: &str, expects_denial: bool) -> Read {
     const ACTION: &str = "route53:ListHostedZonesByVPC";
     let account_id = &session.identify().await?;
     let mut zones = paged(ACTION, |cursor| async move {
-        let call = session.read(ACTION, lane).await?;
+        let mut call = session.read(ACTION, lane).await?;
+        call.expects_denial = expects_denial;
         let request = call
             .route53()
             .list_hosted_zones_by_vpc()

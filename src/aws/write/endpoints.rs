@@ -1,5 +1,7 @@
 //! Writes to VPC endpoints and their connections.
 
+use aws_sdk_ec2::operation::create_vpc_endpoint::builders::CreateVpcEndpointFluentBuilder;
+use aws_sdk_ec2::operation::modify_vpc_endpoint::builders::ModifyVpcEndpointFluentBuilder;
 use aws_sdk_ec2::types::{DnsOptionsSpecification, ResourceType, UnsuccessfulItem, VpcEndpointType};
 
 use super::{Written, interrupted, tags_for};
@@ -9,17 +11,12 @@ use crate::aws::session::{Call, Done, Session};
 use crate::model::{Class, EndpointChange, EndpointOptions, Failure};
 use crate::plan::{NewEndpoint, Receipt};
 
-pub(super) const ACCEPT: &str = "ec2:AcceptVpcEndpointConnections";
+pub(in crate::aws) const ACCEPT: &str = "ec2:AcceptVpcEndpointConnections";
 const DELETE: &str = "ec2:DeleteVpcEndpoints";
 
-pub(super) async fn create(session: &Session, lane: Lane, new: &NewEndpoint) -> Written {
-    const ACTION: &str = "ec2:CreateVpcEndpoint";
-    let call = session.write(ACTION, lane).await?;
-    let request = call
-        .ec2()
-        .create_vpc_endpoint()
+pub(in crate::aws) fn creation(ec2: aws_sdk_ec2::Client, new: &NewEndpoint) -> CreateVpcEndpointFluentBuilder {
+    ec2.create_vpc_endpoint()
         .vpc_endpoint_type(VpcEndpointType::Interface)
-        .client_token(&new.token)
         .vpc_id(&new.vpc_id)
         .service_name(&new.service)
         .set_service_region(new.service_region.clone())
@@ -29,8 +26,18 @@ pub(super) async fn create(session: &Session, lane: Lane, new: &NewEndpoint) -> 
         .set_policy_document(policy(&new.options))
         .set_ip_address_type(new.options.ip_address_type.map(Into::into))
         .set_dns_options(dns_options(&new.options))
-        .tag_specifications(tags_for(ResourceType::VpcEndpoint, &new.tags));
-    match call.send(request.send()).await?.vpc_endpoint.and_then(read::endpoint) {
+        .tag_specifications(tags_for(ResourceType::VpcEndpoint, &new.tags))
+}
+
+pub(super) async fn create(session: &Session, lane: Lane, new: &NewEndpoint) -> Written {
+    const ACTION: &str = "ec2:CreateVpcEndpoint";
+    let call = session.write(ACTION, lane).await?;
+    match call
+        .send(creation(call.ec2(), new).client_token(&new.token).send())
+        .await?
+        .vpc_endpoint
+        .and_then(read::endpoint)
+    {
         Some(endpoint) if endpoint.state.is_going() => {
             Err(Failure::new(Class::TokenUsed, ACTION, format!("the token belongs to the deleted {}", endpoint.id)))
         }
@@ -41,9 +48,15 @@ pub(super) async fn create(session: &Session, lane: Lane, new: &NewEndpoint) -> 
 
 pub(super) async fn modify(session: &Session, lane: Lane, id: &str, change: &EndpointChange) -> Done {
     let call = session.write("ec2:ModifyVpcEndpoint", lane).await?;
-    let request = call
-        .ec2()
-        .modify_vpc_endpoint()
+    call.send(modification(call.ec2(), id, change).send()).await.map(drop)
+}
+
+pub(in crate::aws) fn modification(
+    ec2: aws_sdk_ec2::Client,
+    id: &str,
+    change: &EndpointChange,
+) -> ModifyVpcEndpointFluentBuilder {
+    ec2.modify_vpc_endpoint()
         .vpc_endpoint_id(id)
         .set_add_subnet_ids(some(&change.add_subnets))
         .set_remove_subnet_ids(some(&change.remove_subnets))
@@ -53,8 +66,7 @@ pub(super) async fn modify(session: &Session, lane: Lane, id: &str, change: &End
         .set_policy_document(policy(&change.options))
         .set_reset_policy((change.options.policy == Some(None)).then_some(true))
         .set_ip_address_type(change.options.ip_address_type.map(Into::into))
-        .set_dns_options(dns_options(&change.options));
-    call.send(request.send()).await.map(drop)
+        .set_dns_options(dns_options(&change.options))
 }
 
 /// Deletions that wait for the same turn share a call.

@@ -81,7 +81,7 @@ pub(super) async fn revoke(
     }
 }
 
-fn ip_permission(Permission { ports, source, .. }: &Permission) -> IpPermission {
+pub(in crate::aws) fn ip_permission(Permission { ports, source, .. }: &Permission) -> IpPermission {
     let permission = IpPermission::builder()
         .ip_protocol(ports.protocol().to_string())
         .from_port(ports.from_port())

@@ -1,7 +1,7 @@
 //! Carries out a plan's actions in AWS.
 
-mod endpoints;
-mod groups;
+pub(super) mod endpoints;
+pub(super) mod groups;
 mod route53;
 
 use std::collections::BTreeSet;
@@ -96,11 +96,11 @@ impl Account {
     }
 }
 
-fn ec2_tags(tags: &TagMap) -> Vec<Tag> {
+pub(super) fn ec2_tags(tags: &TagMap) -> Vec<Tag> {
     tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect()
 }
 
-fn tags_for(resource: ResourceType, tags: &TagMap) -> TagSpecification {
+pub(super) fn tags_for(resource: ResourceType, tags: &TagMap) -> TagSpecification {
     TagSpecification::builder().resource_type(resource).set_tags(Some(ec2_tags(tags))).build()
 }
 

@@ -126,6 +126,7 @@ fn endpoint_findings(spec: &VpcEndpointSpec) -> Findings {
         }
         Ok(_) => Vec::new(),
     };
+    findings.extend(spec.probe_settings().and_then(Result::err).map(|error| (Severity::Error, error)));
     match spec.dns() {
         Err(invalid) => findings.extend(invalid.into_iter().map(|error| (dns_severity, error))),
         Ok(Dns::Route53(ref route53 @ Route53 { zone: ZoneSelector::Name(ref zone), .. })) => {

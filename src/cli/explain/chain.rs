@@ -6,14 +6,18 @@ use anyhow::anyhow;
 use serde::Serialize;
 
 use super::diagnosis::Diagnosis;
+use super::path;
 use crate::api::values::{DnsName, ZoneId};
 use crate::api::{DnsPath, VpcEndpointStatus};
 use crate::aws::Account;
 use crate::cli::examination::Examined;
 use crate::cli::fleet::{self, Fleet};
-use crate::cli::wording::{record_text, rule_text};
+use crate::cli::output::Health;
+use crate::cli::wording::{not_checked, record_text, rule_text};
 use crate::controller::dry_run::{DryRun, PlannedChange};
-use crate::model::{Answer, Endpoint, Endpoints, Groups, KubeService, Query, Rules, ServiceShape, Subnet, Table};
+use crate::model::{
+    Answer, Endpoint, Endpoints, Failure, Groups, KubeService, Query, Rules, ServiceShape, Subnet, Table,
+};
 use crate::plan::Cluster;
 
 pub mod kind {
@@ -32,16 +36,16 @@ pub mod kind {
     pub const SUBNET: &str = "subnet";
     pub const GROUP: &str = "security group";
     pub const RULE: &str = "rule";
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Health {
-    Ok,
-    /// The cause.
-    Broken,
-    /// Not there or not working, for a cause elsewhere.
-    Missing,
+    pub const NETWORK: &str = "network";
+    pub const VPC_DNS: &str = "VPC DNS";
+    pub const DHCP: &str = "DHCP options";
+    pub const RESOLVER: &str = "Resolver rules";
+    pub const OTHER_ZONES: &str = "other zones";
+    pub const NODES: &str = "nodes";
+    pub const EGRESS: &str = "node egress";
+    pub const ACL: &str = "network ACL";
+    pub const NODE_ZONES: &str = "node zones";
+    pub const PROBE: &str = "probe";
 }
 
 #[derive(Serialize)]
@@ -49,20 +53,42 @@ pub struct Link {
     pub kind: &'static str,
     pub health: Health,
     pub text: String,
+    /// For a link that the operator does not manage: the word for what is wrong, and what to do.
+    #[serde(skip)]
+    pub remedy: Option<(String, String)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub children: Vec<Link>,
 }
 
 impl Link {
-    fn new(kind: &'static str, works: bool, text: impl Into<String>) -> Self {
-        Self { kind, health: if works { Health::Ok } else { Health::Missing }, text: text.into(), children: Vec::new() }
+    pub(super) fn new(kind: &'static str, works: bool, text: impl Into<String>) -> Self {
+        Self::with(kind, if works { Health::Ok } else { Health::Missing }, text)
+    }
+
+    pub(super) fn with(kind: &'static str, health: Health, text: impl Into<String>) -> Self {
+        Self { kind, health, text: text.into(), remedy: None, children: Vec::new() }
+    }
+
+    pub(super) fn broken(kind: &'static str, reason: &str, text: String, fix: impl Into<String>) -> Self {
+        Self { remedy: Some((reason.to_owned(), fix.into())), ..Self::with(kind, Health::Broken, text) }
+    }
+
+    pub(super) fn unchecked(kind: &'static str, failure: &Failure) -> Self {
+        Self::with(kind, Health::Unchecked, not_checked(failure))
+    }
+
+    /// The first broken link among those that the operator does not manage.
+    pub fn diagnosis(&self) -> Option<Diagnosis> {
+        let own = self.remedy.clone().filter(|_| self.health == Health::Broken);
+        let own = own.map(|(reason, cure)| Diagnosis { link: self.kind, reason, problem: self.text.clone(), cure });
+        own.or_else(|| self.children.iter().find_map(Self::diagnosis))
     }
 
     fn absent(kind: &'static str) -> Self {
         Self::new(kind, false, "(none)")
     }
 
-    fn over(self, children: impl IntoIterator<Item = Self>) -> Self {
+    pub(super) fn over(self, children: impl IntoIterator<Item = Self>) -> Self {
         Self { children: children.into_iter().collect(), ..self }
     }
 
@@ -77,11 +103,11 @@ impl Link {
 }
 
 #[derive(Default)]
-struct Listings {
-    endpoints: Arc<Endpoints>,
-    groups: Arc<Groups>,
-    rules: Arc<Rules>,
-    subnets: Arc<Table<Subnet>>,
+pub(super) struct Listings {
+    pub endpoints: Arc<Endpoints>,
+    pub groups: Arc<Groups>,
+    pub rules: Arc<Rules>,
+    pub subnets: Arc<Table<Subnet>>,
 }
 
 pub async fn trace(fleet: &Fleet, examined: &Examined, broken: Option<&Diagnosis>) -> anyhow::Result<Link> {
@@ -96,10 +122,12 @@ pub async fn trace(fleet: &Fleet, examined: &Examined, broken: Option<&Diagnosis
         }
         links.extend(listings.holder(status));
         links.push(listings.endpoint(status));
+        links.extend(path::check(fleet, examined, account, &listings).await);
     }
     let names = if status.dns_names.is_empty() { "(none)".to_owned() } else { status.dns_names.join(", ") };
     let path = status.dns_path.map(|path| format!(", DNS path {}", path.as_str())).unwrap_or_default();
-    Ok(blamed(Link::new(kind::NAME, broken.is_none(), names + &path).over(links), broken))
+    let works = broken.is_none() && links.iter().all(|link| link.diagnosis().is_none());
+    Ok(blamed(Link::new(kind::NAME, works, names + &path).over(links), broken))
 }
 
 /// For a kind other than VpcEndpoint: what it looks after, with the changes that are still to be made.
@@ -117,7 +145,7 @@ fn blamed(mut root: Link, broken: Option<&Diagnosis>) -> Link {
     if let Some(Diagnosis { link, .. }) = broken
         && !(root.blame(link, Health::Missing) || root.blame(link, Health::Ok))
     {
-        root.children.insert(0, Link { health: Health::Broken, ..Link::new(link, false, "(see below)") });
+        root.children.insert(0, Link::with(link, Health::Broken, "(see below)"));
     }
     root
 }

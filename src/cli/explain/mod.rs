@@ -2,18 +2,19 @@
 
 mod chain;
 mod diagnosis;
+mod path;
 
 use anyhow::{Context as _, bail};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde::Serialize;
 
-use self::chain::{Health, Link};
+use self::chain::Link;
 use self::diagnosis::Diagnosis;
 use super::examination::{examine, failed_call, reported_refusal};
 use super::flags::{Inquiry, Target};
 use super::fleet::Fleet;
-use super::output::{BAD, DOUBTFUL, FAINT, GOOD, Outcome, PLAIN, STRONG, paint};
+use super::output::{BAD, DOUBTFUL, GOOD, Outcome, PLAIN, STRONG, paint};
 use super::wording::age;
 use crate::api::conditions;
 use crate::controller::dry_run::DryRun;
@@ -38,7 +39,7 @@ struct Report {
     kind: String,
     namespace: String,
     name: String,
-    /// By what AWS shows now, whatever the status says.
+    /// Whether it is configured, by what AWS shows now and whatever the status says. A link can be broken even so.
     ready: bool,
     /// Since when the status has said the same, if it does.
     since: Option<Timestamp>,
@@ -64,7 +65,7 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         }
     };
     args.inquiry.output.print(&report, render)?;
-    Ok(Outcome::fine_if(report.ready))
+    Ok(Outcome::fine_if(report.broken.is_none()))
 }
 
 fn only<T>(mut found: Vec<T>, key: fn(&T) -> &Key) -> anyhow::Result<T> {
@@ -127,7 +128,16 @@ impl Report {
             .then(|| "The object's status does not say so yet; if this lasts, check that the operator runs".to_owned());
         let notes = flags.map(|it| format!("{}: {}", it.reason, it.message)).chain(behind).collect();
         let since = agreeing.map(|stored| stored.last_transition_time.0);
-        Self { kind, namespace, name, ready: broken.is_none(), since, notes, chain, broken }
+        Self {
+            kind,
+            namespace,
+            name,
+            ready: broken.is_none(),
+            since,
+            notes,
+            broken: broken.or_else(|| chain.diagnosis()),
+            chain,
+        }
     }
 }
 
@@ -135,7 +145,12 @@ fn render(report: &Report) -> String {
     let title = paint(STRONG, format_args!("{}/{}", report.namespace, report.name));
     let verdict = if report.ready { paint(GOOD, "is ready") } else { paint(BAD, "is not ready") };
     let since = report.since.map(|since| format!(" (for {})", age(Timestamp::now().duration_since(since).as_secs())));
-    let mut text = format!("{title} {verdict}{}\n\n", since.unwrap_or_default());
+    let but = if report.ready && report.broken.is_some() {
+        paint(BAD, ", but the path to it is broken")
+    } else {
+        String::new()
+    };
+    let mut text = format!("{title} {verdict}{}{but}\n\n", since.unwrap_or_default());
     draw(&report.chain, "", &mut text);
     if let Some(Diagnosis { link, reason, problem, cure }) = &report.broken {
         text +=
@@ -149,12 +164,7 @@ fn render(report: &Report) -> String {
 }
 
 fn draw(link: &Link, indent: &str, text: &mut String) {
-    let (style, mark, rest) = match link.health {
-        Health::Ok => (GOOD, "✓", PLAIN),
-        Health::Broken => (BAD, "✗", BAD),
-        Health::Missing => (DOUBTFUL, "○", FAINT),
-    };
-    *text += &format!("{} {} {}\n", paint(style, mark), paint(STRONG, link.kind), paint(rest, &link.text));
+    *text += &link.health.line(link.kind, &link.text);
     for (index, child) in link.children.iter().enumerate() {
         let (branch, beneath) =
             if index + 1 == link.children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };

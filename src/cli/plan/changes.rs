@@ -6,7 +6,7 @@ use crate::cli::wording::{age, record_text, rule_text};
 use crate::controller::dry_run::PlannedChange;
 use crate::controller::dry_run::Verb::{self, Create, Delete, Update, Wait};
 use crate::model::tags::TagMap;
-use crate::model::{self, Direction, EndpointChange, Groups, KubeService, Row, ServiceShape, Tags};
+use crate::model::{self, EndpointChange, Groups, KubeService, Row, ServiceShape, Tags};
 use crate::plan::preview::Step;
 use crate::plan::{Action, NewEndpoint, Purpose};
 
@@ -55,7 +55,7 @@ pub fn of(step: &Step, groups: &Groups) -> Vec<Change> {
     match step {
         Step::Write { action, made, tags_before } => {
             let changes = of_action(action, made, tags_before, groups).into_iter();
-            changes.map(|change| Change { call: call(action), ..change }).collect()
+            changes.map(|change| Change { call: action.iam_action(), ..change }).collect()
         }
         Step::Acceptance { endpoint_id, service } => {
             vec![Change::new(
@@ -120,30 +120,6 @@ fn of_action(action: &Action, made: &str, before: &Tags, groups: &Groups) -> Vec
         }
         Action::DeleteService(service) => Change::new(Delete, "Service", &service.name, "").with(shape(service)),
     }]
-}
-
-fn call(action: &Action) -> Option<&'static str> {
-    Some(match action {
-        Action::CreateGroup { .. } => "ec2:CreateSecurityGroup",
-        Action::DeleteGroup(_) => "ec2:DeleteSecurityGroup",
-        Action::Authorize { direction: Direction::Ingress, .. } => "ec2:AuthorizeSecurityGroupIngress",
-        Action::Authorize { .. } => "ec2:AuthorizeSecurityGroupEgress",
-        Action::Revoke { direction: Direction::Ingress, .. } => "ec2:RevokeSecurityGroupIngress",
-        Action::Revoke { .. } => "ec2:RevokeSecurityGroupEgress",
-        Action::CreateEndpoint(_) => "ec2:CreateVpcEndpoint",
-        Action::ModifyEndpoint(..) => "ec2:ModifyVpcEndpoint",
-        Action::DeleteEndpoint(_) => "ec2:DeleteVpcEndpoints",
-        Action::Tag { .. } => "ec2:CreateTags",
-        Action::Untag { .. } => "ec2:DeleteTags",
-        Action::CreateZone { .. } => "route53:CreateHostedZone",
-        Action::DeleteZone(_) => "route53:DeleteHostedZone",
-        Action::TagZone { .. } => "route53:ChangeTagsForResource",
-        Action::ChangeRecords { .. } => "route53:ChangeResourceRecordSets",
-        Action::Associate(_) => "route53:AssociateVPCWithHostedZone",
-        Action::DropAuthorization(_) => "route53:DeleteVPCAssociationAuthorization",
-        Action::Disassociate(_) => "route53:DisassociateVPCFromHostedZone",
-        Action::CreateService(_) | Action::UpdateService { .. } | Action::DeleteService(_) => return None,
-    })
 }
 
 fn new_endpoint(id: &str, new: &NewEndpoint) -> Change {

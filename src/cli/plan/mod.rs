@@ -1,6 +1,7 @@
 //! `plan`: what the operator would change, all the way to the end state.
 
 mod changes;
+mod denials;
 mod files;
 mod text;
 
@@ -10,6 +11,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde::Serialize;
 
 use self::changes::Change;
+use self::denials::Denials;
 use self::files::Proposal;
 use super::examination::{Examined, examine, failed_call, reported_refusal};
 use super::flags::{Inquiry, Target};
@@ -63,6 +65,8 @@ struct Item {
     changes: Vec<Change>,
     end: End,
     notes: Vec<Note>,
+    /// A dry run of one of its changes was denied.
+    denied: bool,
 }
 
 #[derive(Serialize)]
@@ -112,8 +116,18 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
     keys.retain(|key| concerns_all || name.is_some() || proposed.contains_key(key));
 
     let examined = examine(&fleet, keys, Horizon::EndState).await?;
-    let items = examined.iter().map(|it| Item::new(it, proposed.get(&it.key).copied().flatten()));
-    let report = Report::new(items.collect(), others.iter().map(Item::of_other).collect());
+    if let Some(failure) = examined.iter().find_map(|it| it.prospect.skipped_read.as_ref()) {
+        warn(&format!(
+            "your AWS identity may not call {}; if the operator may, it can choose other subnets and rules",
+            failure.missing_action()
+        ));
+    }
+    let denials = Denials::foresee(&examined, &others).await;
+    let items = examined.iter().map(|it| Item::new(it, proposed.get(&it.key).copied().flatten()).with(denials.of(it)));
+    let unreadable =
+        fleet.endpoints.objects.store.unreadable().into_iter().filter(|key| selects(key)).map(Item::unreadable);
+    let others = others.iter().map(|run| Item::of_other(run).with(denials.of_other(run)));
+    let report = Report::new(items.chain(unreadable).collect(), others.collect());
     args.inquiry.output.print(&report, text::render)?;
     let all = || report.items.iter().chain(&report.others);
     let unknown = all().filter(|item| item.end.state == EndState::Unknown).count();
@@ -146,6 +160,7 @@ impl Item {
             changes: prospect.steps.iter().flat_map(|step| changes::of(step, &prospect.groups)).collect(),
             end: End::new(examined),
             notes: notes(examined),
+            denied: false,
         }
     }
 
@@ -174,12 +189,40 @@ impl Item {
             region: run.account.as_ref().map(|account| account.region().to_owned()),
             changes: run.changes.iter().map(Change::from).collect(),
             end: End { state, reason: reason.to_owned(), message, dns_path: None, dns_names: Vec::new(), role: None },
+            denied: false,
             notes: reported_refusal(&run.stored_conditions)
                 .filter(|_| !run.changes.is_empty())
                 .map(Note::of_refusal)
                 .into_iter()
                 .collect(),
         }
+    }
+
+    fn unreadable((namespace, name): Key) -> Self {
+        let message =
+            "The stored object cannot be read as a VpcEndpoint; compare `kubectl get -o yaml` with the reference"
+                .to_owned();
+        let (reason, dns_path, dns_names, role, occasion, account_id, region, changes, notes, denied) =
+            Default::default();
+        let end = End { state: EndState::Unknown, reason, message, dns_path, dns_names, role };
+        Self {
+            kind: "VpcEndpoint".to_owned(),
+            namespace,
+            name,
+            occasion,
+            account_id,
+            region,
+            changes,
+            end,
+            notes,
+            denied,
+        }
+    }
+
+    fn with(mut self, denials: Vec<Note>) -> Self {
+        self.denied = !denials.is_empty();
+        self.notes.splice(..0, denials);
+        self
     }
 
     fn is_at_rest(&self) -> bool {

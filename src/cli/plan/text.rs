@@ -24,7 +24,7 @@ fn item(item: &Item) -> String {
     let notes = item.notes.iter().map(|note| {
         format!("  {} {}\n", paint(DOUBTFUL, format_args!("! {}:", note.reason)), paint(PLAIN, &note.message))
     });
-    let body: String = item.changes.iter().map(change).chain([end(&item.end)]).chain(notes).collect();
+    let body: String = item.changes.iter().map(change).chain([end(&item.end, item.denied)]).chain(notes).collect();
     format!("{title}{}\n{body}\n", paint(FAINT, place.collect::<String>()))
 }
 
@@ -49,8 +49,9 @@ fn change(change: &Change) -> String {
     format!("  {head}{summary}\n{}", details.collect::<String>())
 }
 
-fn end(end: &End) -> String {
+fn end(end: &End, is_denied: bool) -> String {
     let verdict = match end.state {
+        EndState::Ready | EndState::Deleted if is_denied => paint(BAD, "= Denied. If it were allowed:"),
         EndState::Ready if end.dns_path.is_none() => paint(GOOD, "= Ready:"),
         EndState::Ready => {
             let how: Vec<&str> = end.dns_path.map(path_name).into_iter().chain(end.role).collect();
@@ -69,8 +70,12 @@ fn path_name(path: DnsPath) -> &'static str {
 
 fn totals(items: &[&Item], noun: &str, Summary { create, update, delete }: &Summary) -> String {
     let those = |is: fn(&Item) -> bool| items.iter().filter(|item| is(item)).count();
-    let all = count(items.len(), noun);
-    let changes = match those(|item| item.changes.iter().any(|change| change.operation != Verb::Wait)) {
+    let (all, unknown) = (count(items.len(), noun), those(|item| item.end.state == EndState::Unknown));
+    let has_changes = |item: &Item| item.changes.iter().any(|change| change.operation != Verb::Wait);
+    let changes = match those(has_changes) {
+        0 if unknown > 0 => {
+            paint(BAD, format_args!("{unknown} of {all} could not be read, so their changes are unknown."))
+        }
         0 => paint(STRONG, format_args!("No changes in {all}.")),
         changed => format!(
             "{} {}, {}, {} in {changed} of {all}. Nothing was written.",
@@ -80,8 +85,12 @@ fn totals(items: &[&Item], noun: &str, Summary { create, update, delete }: &Summ
             paint(LOSS, format_args!("{delete} to delete")),
         ),
     };
-    match those(|item| item.end.state == EndState::Blocked) {
-        0 => format!("{changes}\n"),
-        blocked => format!("{changes} {}\n", paint(BAD, format_args!("{blocked} would not be Ready."))),
-    }
+    let remarks = [
+        (those(|item| item.end.state == EndState::Blocked), "would not be Ready"),
+        (those(|item| item.denied), "would be stopped by a denial"),
+        (if those(has_changes) == 0 { 0 } else { unknown }, "could not be read"),
+    ];
+    let remarks = remarks.into_iter().filter(|(number, _)| *number > 0);
+    remarks.fold(changes, |text, (number, remark)| format!("{text} {}", paint(BAD, format_args!("{number} {remark}."))))
+        + "\n"
 }

@@ -47,6 +47,8 @@ impl EndpointReconciler {
                 .filter(|_| !conditions::is_true(&status.conditions, condition::READY)),
             reason: ready.map_or(reason::PROGRESSING, |ready| &ready.reason).into(),
             stalled: conditions::is_true(&status.conditions, condition::STALLED),
+            reachable: conditions::find(&status.conditions, condition::REACHABLE)
+                .map(|reachable| (reachable.status == "True", reachable.reason.as_str().into())),
             deleting_since: object.metadata.deletion_timestamp.as_ref().map(|time| time.0),
         };
         self.metrics.set_endpoint(&object.namespace().unwrap_or_default(), &object.name_any(), series);

@@ -25,7 +25,9 @@ use crate::config::Config;
 use crate::model::{Class, Failure, Key, Query};
 use crate::operator::{Metrics, crd_guard};
 use crate::plan;
+use crate::plan::probe::{self, Reachability};
 use crate::plan::{Action, Input, Memory, Plan, Problem, condition, reason};
+use crate::probe::Probes;
 
 pub const NAME: &str = "endpoint";
 /// How often the Secret of an object that is not Ready is read again.
@@ -38,6 +40,7 @@ pub struct EndpointReconciler {
     namespace: Option<String>,
     metrics: Metrics,
     orphans: OrphanCount,
+    probes: Probes,
     started: Timestamp,
 }
 
@@ -62,8 +65,9 @@ impl Reconciler for EndpointReconciler {
     }
 
     fn new(Dependencies { kube, operator_namespace, namespace, metrics, environment, aws }: Dependencies) -> Self {
+        let probes = Probes::new(environment.clone(), metrics.clone());
         let cluster = ClusterState::new(&kube, &operator_namespace, namespace.as_deref(), environment, &metrics);
-        Self { aws, cluster, namespace, metrics, orphans: OrphanCount::default(), started: clock::now() }
+        Self { aws, cluster, namespace, metrics, orphans: OrphanCount::default(), probes, started: clock::now() }
     }
 
     fn objects(&self) -> &ObjectStore<VpcEndpoint> {
@@ -71,7 +75,7 @@ impl Reconciler for EndpointReconciler {
     }
 
     async fn watch(&self, notify: &dyn Fn(Affected)) {
-        self.cluster.watch(notify).await;
+        tokio::join!(self.cluster.watch(notify), self.probes.watch(|key| notify(Affected::Object(key))));
     }
 
     fn is_loaded(&self) -> bool {
@@ -89,9 +93,12 @@ impl Reconciler for EndpointReconciler {
         PlanInput { key, resolved, stored, carried, cloud, now, .. }: PlanInput<'_, Self>,
         memory: &mut Memory,
     ) -> Plan {
-        let (Resolved { subject, goal, .. }, config, cluster) =
+        let (Resolved { subject, goal, account, .. }, config, cluster) =
             (resolved, &self.environment.config(), &self.around(key));
-        let mut plan = plan::plan(&Input { subject, goal, config, stored, carried, cloud, cluster, now }, memory);
+        let input = Input { subject, goal, config, stored, carried, cloud, cluster, now };
+        let mut plan = plan::plan(&input, memory);
+        let reachability = self.probes.follow(key, probe::wanted(&input, &plan.status), account);
+        probe::report(&mut plan.status, reachability, now);
         self.objects.set_pending_vpc(key, plan.pending_vpc());
         // Secrets are polled, so no watch tells of a change.
         if !subject.credentials.secret.name.is_empty() {
@@ -103,7 +110,19 @@ impl Reconciler for EndpointReconciler {
 
     fn unresolved(&self, key: &Key, stored: &VpcEndpointStatus, generation: i64, problem: Problem) -> Plan {
         self.objects.set_pending_vpc(key, None);
-        plan::unplanned(stored, generation, problem, clock::now())
+        let mut plan = plan::unplanned(stored, generation, problem, clock::now());
+        let reachability = match self.objects.store.get(key) {
+            // A probe that is running needs neither the spec nor AWS.
+            Some(object) if object.spec.probe.is_some() && !object.is_deleted() => {
+                self.probes.result(key).unwrap_or(Reachability::Pending)
+            }
+            _ => {
+                self.probes.stop(key);
+                Reachability::NotProbed
+            }
+        };
+        probe::report(&mut plan.status, reachability, clock::now());
+        plan
     }
 
     async fn apply(
@@ -172,6 +191,7 @@ impl Reconciler for EndpointReconciler {
             Observation::Reconciled(object) => self.export_series(object),
             Observation::Gone(key) => {
                 self.objects.set_pending_vpc(key, None);
+                self.probes.stop(key);
                 self.metrics.forget_endpoint(&key.0, &key.1);
             }
             Observation::ConditionBecameTrue { object, status, condition, earlier } => {

@@ -30,11 +30,24 @@ pub struct EndpointSeries {
     pub stalled: bool,
     /// The object's `deletionTimestamp`.
     pub deleting_since: Option<Timestamp>,
+    /// Whether the `Reachable` condition is true, and its reason.
+    pub reachable: Option<(bool, Box<str>)>,
+}
+
+/// A probe's last connection in one availability zone.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct ZoneSeries {
+    pub zone: Box<str>,
+    /// `None` if it failed.
+    pub duration: Option<Duration>,
+    pub certificate_expiry: Option<Timestamp>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Fleet {
     pub endpoints: BTreeMap<Box<str>, EndpointSeries>,
+    pub probes: BTreeMap<Box<str>, Vec<ZoneSeries>>,
     pub acceptance_queues: BTreeMap<Box<str>, usize>,
     /// When the watch of each Kubernetes resource last failed. `None` once it has worked again.
     pub watch_failures: BTreeMap<String, Option<Instant>>,
@@ -56,6 +69,7 @@ impl Collector for SharedFleet {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let fleet = self.0.lock();
         fleet.encode_endpoints(&mut encoder)?;
+        fleet.encode_probes(&mut encoder)?;
         let queues = gauge(&mut encoder, "vpcendpointacceptance_queue", "Connections that await acceptance.")?;
         per_object(queues, &fleet.acceptance_queues, |waiting| Some((Vec::new(), *waiting as i64)))?;
         let mut watches = gauge(&mut encoder, "watch_failing", "1 while a kind cannot be listed or watched.")?;
@@ -76,6 +90,28 @@ impl Collector for SharedFleet {
 }
 
 impl Fleet {
+    fn encode_probes(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
+        let mut family = |name, help, sample: fn(&ZoneSeries) -> Option<f64>| {
+            let mut encoder = gauge(encoder, name, help)?;
+            for (key, series) in self.probes.iter().flat_map(|(key, zones)| zones.iter().map(move |zone| (key, zone))) {
+                if let (Some((namespace, name)), Some(value)) = (key.split_once('/'), sample(series)) {
+                    let labels = [("name", name), ("namespace", namespace), ("zone", &series.zone)];
+                    encoder.encode_family(&labels)?.encode_gauge(&value)?;
+                }
+            }
+            Ok(())
+        };
+        family("vpce_probe_success", "1 if the probe's last connection in a zone succeeded.", |series| {
+            Some(f64::from(series.duration.is_some()))
+        })?;
+        family("vpce_probe_duration_seconds", "Time that it took to connect, with any TLS handshake.", |series| {
+            series.duration.map(|duration| duration.as_secs_f64())
+        })?;
+        family("vpce_probe_certificate_expiry_timestamp_seconds", "When the service's certificate expires.", |series| {
+            series.certificate_expiry.map(|time| time.as_second() as f64)
+        })
+    }
+
     fn encode_endpoints(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
         let mut family = |name, help, sample: fn(&EndpointSeries) -> Sample<'_>| {
             per_object(gauge(encoder, name, help)?, &self.endpoints, sample)
@@ -95,6 +131,9 @@ impl Fleet {
         )?;
         family("vpce_stalled", "1 while only a person can fix a VpcEndpoint.", |series| {
             series.stalled.then(|| (vec![("reason", &*series.reason)], 1))
+        })?;
+        family("vpce_reachable", "1 while a probed VpcEndpoint's Reachable condition is true.", |series| {
+            series.reachable.as_ref().map(|(holds, reason)| (vec![("reason", &**reason)], (*holds).into()))
         })?;
         family("vpce_not_ready_seconds", "Time since a VpcEndpoint was last ready.", |series| {
             age(series.not_ready_since)

@@ -15,7 +15,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
-pub use fleet::EndpointSeries;
+pub use fleet::{EndpointSeries, ZoneSeries};
 use fleet::{Fleet, SharedFleet, object_key};
 
 const GROUP_READY_BUCKETS: [f64; 10] = [5., 10., 30., 60., 120., 300., 600., 900., 1800., 3600.];
@@ -156,9 +156,19 @@ impl Metrics {
         self.fleet().endpoints.remove(&object_key(namespace, name));
     }
 
+    #[doc(hidden)]
+    pub fn set_probe(&self, namespace: &str, name: &str, zones: Vec<ZoneSeries>) {
+        self.fleet().probes.insert(object_key(namespace, name), zones);
+    }
+
+    pub(crate) fn forget_probe(&self, namespace: &str, name: &str) {
+        self.fleet().probes.remove(&object_key(namespace, name));
+    }
+
     /// Removes the series that only a running VpcEndpoint controller keeps true.
     pub fn clear_endpoints(&self) {
         self.fleet().endpoints.clear();
+        self.fleet().probes.clear();
         self.fleet().snapshots.clear();
         self.0.orphans.clear();
         self.0.drift_period.set(0.0);

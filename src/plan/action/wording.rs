@@ -4,10 +4,35 @@ use std::fmt::{self, Display};
 
 use super::{Action, Purpose};
 use crate::model::tags::TagMap;
-use crate::model::{Change, EndpointChange, EndpointOptions, KubeService, ServiceShape};
+use crate::model::{Change, Direction, EndpointChange, EndpointOptions, KubeService, ServiceShape};
 use crate::plan::problem::listed;
 
 impl Action {
+    /// `None` for a write to the cluster.
+    pub(crate) fn iam_action(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::CreateGroup { .. } => "ec2:CreateSecurityGroup",
+            Self::DeleteGroup(_) => "ec2:DeleteSecurityGroup",
+            Self::Authorize { direction: Direction::Ingress, .. } => "ec2:AuthorizeSecurityGroupIngress",
+            Self::Authorize { .. } => "ec2:AuthorizeSecurityGroupEgress",
+            Self::Revoke { direction: Direction::Ingress, .. } => "ec2:RevokeSecurityGroupIngress",
+            Self::Revoke { .. } => "ec2:RevokeSecurityGroupEgress",
+            Self::CreateEndpoint(_) => "ec2:CreateVpcEndpoint",
+            Self::ModifyEndpoint(..) => "ec2:ModifyVpcEndpoint",
+            Self::DeleteEndpoint(_) => "ec2:DeleteVpcEndpoints",
+            Self::Tag { .. } => "ec2:CreateTags",
+            Self::Untag { .. } => "ec2:DeleteTags",
+            Self::CreateZone { .. } => "route53:CreateHostedZone",
+            Self::DeleteZone(_) => "route53:DeleteHostedZone",
+            Self::TagZone { .. } => "route53:ChangeTagsForResource",
+            Self::ChangeRecords { .. } => "route53:ChangeResourceRecordSets",
+            Self::Associate(_) => "route53:AssociateVPCWithHostedZone",
+            Self::DropAuthorization(_) => "route53:DeleteVPCAssociationAuthorization",
+            Self::Disassociate(_) => "route53:DisassociateVPCFromHostedZone",
+            Self::CreateService(_) | Self::UpdateService { .. } | Self::DeleteService(_) => return None,
+        })
+    }
+
     /// The reason of the Event that reports it.
     pub fn event_reason(&self) -> &'static str {
         match self {

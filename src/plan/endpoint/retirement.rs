@@ -8,7 +8,7 @@ use crate::plan::action::Action;
 use crate::plan::problem::listed;
 use crate::plan::step::{Context, Draft, Outcome, status_part};
 use crate::plan::target::Target;
-use crate::plan::{inventory, tag_sets};
+use crate::plan::{inventory, security_group, tag_sets};
 
 /// external-dns's default TTL, and the time that it may take to notice a change.
 const EXTERNAL_DNS_TTL: u32 = 300;
@@ -46,7 +46,8 @@ pub(in crate::plan) fn retire_unused(
         for other in target.inventory.own_groups.iter().filter(|own| own.id != group.id && !spared.contains(&own.id)) {
             let mut users = target.inventory.own_endpoints.iter().filter(|own| own.state != State::Deleted);
             if !users.any(|own| own.group_ids.contains(&other.id)) && inventory::co_owner(step, &other.id).is_none() {
-                step.attempt_optional(Action::DeleteGroup(other.id.clone()));
+                let deleted = step.include(security_group::delete(cx, target.inventory, &[other]));
+                step.findings.degrade_on(deleted);
             }
         }
     })

@@ -9,9 +9,6 @@ use crate::plan::inventory::named_node_groups;
 use crate::plan::problem::Verdict;
 use crate::plan::step::Context;
 
-const INTERNAL_ROLE: &str = "kubernetes.io/role/internal-elb";
-const PUBLIC_ROLE: &str = "kubernetes.io/role/elb";
-
 /// How well a subnet suits the cluster, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Fit {
@@ -80,8 +77,7 @@ impl<'a> Discovery<'a> {
 
     pub fn fit(&self, subnet: &Subnet) -> Option<Fit> {
         let Subnets::Discover { vpcs, subnet_tags } = &self.wanted.spec.subnets else { return None };
-        let is_internal = subnet.tags.get(INTERNAL_ROLE).is_some();
-        let is_public = !is_internal && (subnet.maps_public_ip || subnet.tags.get(PUBLIC_ROLE).is_some());
+        let (is_internal, is_public) = (subnet.is_internal(), subnet.is_public());
         let is_tagged = *vpcs != VpcPool::Cluster || subnet.tags.clusters().any(|(id, _)| id == self.cluster_id);
         let has_nodes = self.node_subnets.contains(&subnet.id);
         let is_ours = is_tagged || has_nodes;
@@ -113,7 +109,7 @@ impl<'a> Discovery<'a> {
         let (internal, others): (Vec<_>, Vec<_>) = candidates
             .into_iter()
             .filter(|subnet| matches(&subnet.tags, subnet_tags))
-            .partition(|subnet| subnet.tags.get(INTERNAL_ROLE).is_some());
+            .partition(|subnet| subnet.is_internal());
         if internal.is_empty() { others } else { internal }
     }
 }

@@ -11,8 +11,8 @@ use jiff::Timestamp;
 use super::Step;
 use crate::api::VpcEndpointStatus;
 use crate::model::{
-    Answer, Cloud, Effect, Endpoint, Endpoints, Failure, Groups, Need, Permission, Query, Rule, Snapshot, State, Tags,
-    Unread, tags,
+    Answer, Class, Cloud, Effect, Endpoint, Endpoints, Failure, Groups, Need, Permission, Query, Rule, Snapshot, State,
+    Tags, Unread, tags,
 };
 use crate::plan::action::{Action, NewEndpoint, Receipt};
 
@@ -32,7 +32,7 @@ impl Placeholders {
     }
 }
 
-fn is_placeholder(id: &str) -> bool {
+pub(crate) fn is_placeholder(id: &str) -> bool {
     id.contains(NEW)
 }
 
@@ -53,6 +53,8 @@ pub(super) struct View<'a> {
     own_answers: &'a Answers,
     pub lacking: RefCell<BTreeSet<Query>>,
     pub failure: RefCell<Option<Failure>>,
+    /// The denial of a read that a plan can do without.
+    pub skipped: RefCell<Option<Failure>>,
 }
 
 impl Cloud for View<'_> {
@@ -66,7 +68,9 @@ impl Cloud for View<'_> {
         {
             Some(Ok(answer)) => Ok(Snapshot { answer, as_of: Timestamp::MAX }),
             Some(Err(failure)) => {
-                self.failure.borrow_mut().get_or_insert_with(|| failure.clone());
+                let is_skipped = query.is_optional() && failure.class == Class::Denied;
+                let noted = if is_skipped { &self.skipped } else { &self.failure };
+                noted.borrow_mut().get_or_insert_with(|| failure.clone());
                 Err(Unread::Failed(failure))
             }
             None => {
@@ -91,7 +95,13 @@ pub(crate) fn imagined(query: &Query) -> Option<Answer> {
 impl DryRunAccount {
     /// `own_answers` are those that hold only for the identity of the object that is planned.
     pub(super) fn view<'a>(&'a self, own_answers: &'a Answers) -> View<'a> {
-        View { account: self, own_answers, lacking: RefCell::default(), failure: RefCell::default() }
+        View {
+            account: self,
+            own_answers,
+            lacking: RefCell::default(),
+            failure: RefCell::default(),
+            skipped: RefCell::default(),
+        }
     }
 
     pub fn note_service(&mut self, query: &Query, answer: &Result<Answer, Failure>) {

@@ -60,6 +60,8 @@ pub struct Prospect {
     pub last: Plan,
     /// A read that the last plan had to do without.
     pub failed_read: Option<Failure>,
+    /// An optional read that was denied.
+    pub skipped_read: Option<Failure>,
     /// The account's groups, which give names to the ids in the steps.
     pub groups: Arc<Groups>,
 }
@@ -88,6 +90,7 @@ struct Progress {
     last: Option<Plan>,
     steps: Vec<Step>,
     failed_read: Option<Failure>,
+    skipped_read: Option<Failure>,
     plans: usize,
     rested_at: Option<u64>,
 }
@@ -99,7 +102,7 @@ impl<'a> Preview<'a> {
     }
 
     pub fn add(&mut self, subject: Subject, goal: Goal, stored: VpcEndpointStatus, now: Timestamp) {
-        let (memory, answers, last, steps, failed_read, plans, rested_at) = Default::default();
+        let (memory, answers, last, steps, failed_read, skipped_read, plans, rested_at) = Default::default();
         self.objects.push(Progress {
             subject,
             goal,
@@ -110,6 +113,7 @@ impl<'a> Preview<'a> {
             last,
             steps,
             failed_read,
+            skipped_read,
             plans,
             rested_at,
         });
@@ -165,7 +169,13 @@ impl<'a> Preview<'a> {
                     Problem::stalled(reason::PROGRESSING, "The plan does not end").with_fix("report this as a bug");
                 super::unplanned(&object.stored, object.subject.generation, endless, object.now)
             });
-            Prospect { steps: object.steps, last, failed_read: object.failed_read, groups }
+            Prospect {
+                steps: object.steps,
+                last,
+                failed_read: object.failed_read,
+                skipped_read: object.skipped_read,
+                groups,
+            }
         };
         self.objects.into_iter().map(prospect).collect()
     }
@@ -191,7 +201,7 @@ impl<'a> Preview<'a> {
             if plan.loading {
                 return view.lacking.into_inner();
             }
-            object.failed_read = view.failure.into_inner();
+            (object.failed_read, object.skipped_read) = (view.failure.into_inner(), view.skipped.into_inner());
             object.plans += 1;
             self.cluster.note_plan(&key, &plan);
             if self.horizon == Horizon::Present {

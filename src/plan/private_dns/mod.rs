@@ -9,7 +9,7 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 pub(super) use self::conditions::{report, report_off_path};
-use self::refusals::{explain, refusal, refusal_at_creation, service_refusal};
+use self::refusals::{conflicting_endpoint, conflicting_zone, explain, refusal, refusal_at_creation, service_refusal};
 use super::action::{Action, RetryKey, Timer};
 use super::memory::Attempt;
 use super::problem::{Good, Kind, Problem, Verdict, reason};
@@ -25,6 +25,8 @@ use crate::model::{Endpoint, EndpointChange, EndpointId, EndpointService, Pace, 
 /// A leaving holder's name comes free at a moment that no listing shows, so for this long it is asked for often.
 const HANDOVER_SPAN: SignedDuration = SignedDuration::from_mins(3);
 const HANDOVER_RETRY: SignedDuration = SignedDuration::from_secs(4);
+/// For this long, a name that is refused may only be slow to leave a peer, so Route53 is not asked who has it.
+const RELEASE_SPAN: SignedDuration = SignedDuration::from_secs(30);
 /// Only while someone is probably fixing the cause: modifications are the scarcest calls there are.
 const REFUSAL_RETRY: SignedDuration = SignedDuration::from_secs(20);
 
@@ -161,7 +163,16 @@ fn claim_free_name(
         _ => SignedDuration::MAX,
     };
     let Attempt { problem, is_due } = step.attempt_within(action, limit);
-    let problem = match refused.map(|refusal| explain(target, current, refusal, &first_name(&names))) {
+    let conflict = || {
+        let may_be_peer = has_company && step.is_recent(free_since, RELEASE_SPAN);
+        conflicting_endpoint(target, current, &names)
+            .or_else(|| (!may_be_peer).then(|| conflicting_zone(step, target, &names))?)
+    };
+    let explained = refused.map(|refusal| {
+        let named = (refusal == Refusal::NameTaken).then(conflict).flatten();
+        named.unwrap_or_else(|| explain(target, current, refusal, &first_name(&names)))
+    });
+    let problem = match explained {
         Some(problem) if is_handover => Problem { kind: Kind::Waiting, ..problem },
         explained => explained.unwrap_or(problem),
     };

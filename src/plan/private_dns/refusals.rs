@@ -1,8 +1,10 @@
 //! Why AWS will not turn private DNS on, known beforehand or from its refusal.
 
-use crate::model::{Class, Endpoint, EndpointService, Refusal};
+use crate::api::values::DnsName;
+use crate::model::{Class, Endpoint, EndpointService, Pace, Refusal, State};
 use crate::plan::action::RetryKey;
 use crate::plan::problem::{Problem, reason};
+use crate::plan::sharing::hidden_zone;
 use crate::plan::step::Context;
 use crate::plan::target::Target;
 
@@ -43,6 +45,34 @@ pub(super) fn explain(target: &Target<'_>, endpoint: &Endpoint, refusal: Refusal
             reason::CONFLICT,
             format!("A hosted zone or another endpoint already has {name} in {vpc_id}"),
         )
-        .with_fix("private DNS comes on once that is removed"),
+        .with_fix("find it with `aws route53 list-hosted-zones-by-vpc`, and remove it"),
     }
+}
+
+/// Names the endpoint that has one of these names, since AWS's refusal does not.
+pub(super) fn conflicting_endpoint(target: &Target<'_>, current: &Endpoint, names: &[DnsName]) -> Option<Problem> {
+    names.iter().find_map(|name| {
+        let zone = hidden_zone(name);
+        let mut others = target.inventory.endpoints.hiding(&target.vpc_id, &zone);
+        let other = others.find(|it| {
+            it.id != current.id
+                && it.state != State::Deleted
+                && it.private_names().iter().any(|it| hidden_zone(it) == zone)
+        })?;
+        let message = format!(
+            "Endpoint {}, to {}, already has the name {name} in {}",
+            other.describe(),
+            other.service,
+            target.vpc_id
+        );
+        Some(Problem::stalled(reason::CONFLICT, message).with_fix("turn its private DNS off, or delete it"))
+    })
+}
+
+/// The same for a hosted zone. This is the only call to Route53 on the private DNS path.
+pub(super) fn conflicting_zone(cx: &Context<'_>, target: &Target<'_>, names: &[DnsName]) -> Option<Problem> {
+    let zones = cx.vpc_zones_if_allowed(&target.vpc_id, cx.since_edit(Pace::Rare))?;
+    let zone = zones.iter().find(|zone| names.iter().any(|name| hidden_zone(name) == zone.name))?;
+    let message = format!("Hosted zone {} already has the name {} in {}", zone.id, zone.name, target.vpc_id);
+    Some(Problem::stalled(reason::CONFLICT, message).with_fix("delete it, or disassociate it from the VPC"))
 }

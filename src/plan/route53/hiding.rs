@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 
 use super::{Publication, marker};
 use crate::api::values::DnsName;
-use crate::model::{Pace, Query, RecordSet, Zone, ZoneOwner, ZoneSummary};
+use crate::model::{Pace, Query, RecordSet, Zone, ZoneOwner};
 use crate::plan::action::Timer;
 use crate::plan::problem::{Kind, Problem, Verdict, listed, reason};
 use crate::plan::sharing::hidden_zone;
 use crate::plan::step::Context;
 use crate::plan::target::Target;
 
-/// The owner of the zones behind private DNS. The listing of endpoints shows those sooner.
-const PRIVATE_DNS_OWNER: &str = "vpce.amazonaws.com";
 const NAMES_SHOWN: usize = 5;
 
 /// Fails if the VPC asks something other than `zone` for this name.
@@ -39,7 +37,8 @@ pub(super) fn check_answers(cx: &Context<'_>, target: &Target<'_>, zone: &Zone, 
         Err(problem) if problem.kind == Kind::Stalled => return Ok(()),
         zones => zones?,
     };
-    let others = zones.iter().filter(|other| other.id != zone.id && !is_private_dns(other));
+    // The listing of endpoints shows the zones of private DNS sooner.
+    let others = zones.iter().filter(|other| other.id != zone.id && !other.is_of_private_dns());
     let Some(other) = others.filter(|other| answers_first(&other.name)).max_by_key(|other| other.name.as_str().len())
     else {
         return Ok(());
@@ -50,10 +49,6 @@ pub(super) fn check_answers(cx: &Context<'_>, target: &Target<'_>, zone: &Zone, 
         other.name, other.id, target.vpc_id, zone.id
     );
     Err(Problem::stalled(reason::CONFLICT, message).with_fix("select that zone, or choose another hostname"))
-}
-
-fn is_private_dns(zone: &ZoneSummary) -> bool {
-    matches!(&zone.owner, ZoneOwner::Other(owner) if owner == PRIVATE_DNS_OWNER)
 }
 
 /// Fails if a new zone would hide names that others use.
@@ -78,7 +73,7 @@ pub(in crate::plan) fn hidden_by(
     let since = cx.timer(Timer::AboutToAnswerFor(domain.clone()));
     let zones = cx.vpc_zones(&target.vpc_id, cx.since_edit(Pace::Routine))?;
     let parents =
-        zones.iter().filter(|zone| domain.is_within(&zone.name) && zone.name != *domain && !is_private_dns(zone));
+        zones.iter().filter(|zone| domain.is_within(&zone.name) && zone.name != *domain && !zone.is_of_private_dns());
     let Some(parent) = parents.max_by_key(|zone| zone.name.as_str().len()) else { return Ok(None) };
 
     let mut hidden: BTreeSet<DnsName> = BTreeSet::new();

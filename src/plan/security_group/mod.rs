@@ -1,5 +1,6 @@
 //! The object's security group and its rules.
 
+mod deletion;
 mod node_access;
 mod node_groups;
 mod retention;
@@ -7,6 +8,7 @@ mod rules;
 
 use std::sync::Arc;
 
+pub(super) use self::deletion::delete;
 pub(super) use self::retention::{peer_group_rules, revoke_peer_group_rules};
 pub(super) use self::rules::{Firewall, converge_rules};
 use super::action::{Action, RetryKey, Timer};
@@ -74,8 +76,4 @@ fn look_for_namesake(cx: &Context<'_>, name: &str, vpc_id: &str) -> Verdict {
         cx.other_groups(By::Vpc.of(vpc_id), Pace::Routine)?;
     }
     Ok(())
-}
-
-pub(super) fn delete(cx: &Context<'_>, groups: &[&Arc<Group>]) -> Outcome<(), Verdict> {
-    cx.draft((), |step| step.attempt_all(groups.iter().map(|group| Action::DeleteGroup(group.id.clone()))))
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::Context;
 use crate::api::values::{ZoneId, identifiers};
 use crate::model::{
-    Answer, By, Endpoint, EndpointService, Endpoints, Filter, Group, Groups, Instances, Need, Nodes, Pace, Query,
-    Records, Row, Rule, Rules, Snapshot, Subnet, Table, Tags, Unread, Vpc, Zone, ZoneSummary,
+    Answer, By, Endpoint, EndpointService, Endpoints, Filter, Group, Groups, Instances, Interface, Need, Nodes, Pace,
+    Query, Records, Row, Rule, Rules, Snapshot, Subnet, Table, Tags, Unread, Vpc, Zone, ZoneSummary,
 };
 use crate::plan::action::Timer;
 use crate::plan::input::Subject;
@@ -166,6 +166,15 @@ impl Context<'_> {
         read!(self, Query::Addresses(interface_ids.to_vec()), need, Addresses).and_then(listed)
     }
 
+    pub fn interfaces_in_group(&self, group_id: &str, need: Need) -> Verdict<Arc<Table<Interface>>> {
+        list!(self, Interfaces, &[By::Group.of(group_id)], &[], need)
+    }
+
+    /// The other groups that have a rule which names this one.
+    pub fn referrers(&self, group_id: &str, need: Need) -> Verdict<Arc<Groups>> {
+        read!(self, Query::Referrers(group_id.to_owned()), need, Groups).and_then(listed)
+    }
+
     pub fn may_revoke(&self, rule: &Rule) -> Verdict<bool> {
         let query = Query::MayRevoke { group_id: rule.group_id.clone(), rule_id: rule.id.clone() };
         read!(self, query, self.since_edit(Pace::Routine), MayRevoke).and_then(listed)
@@ -173,6 +182,10 @@ impl Context<'_> {
 
     pub fn vpc_zones(&self, vpc_id: &str, need: impl Into<Need>) -> Verdict<Arc<Vec<ZoneSummary>>> {
         read!(self, Query::VpcZones(vpc_id.to_owned()), need, VpcZones).map(Option::unwrap_or_default)
+    }
+
+    pub fn vpc_zones_if_allowed(&self, vpc_id: &str, need: Need) -> Option<Arc<Vec<ZoneSummary>>> {
+        read!(self, Query::VpcZonesIfAllowed(vpc_id.to_owned()), need, VpcZones).ok()?
     }
 
     pub fn zone(&self, id: &ZoneId, need: impl Into<Need>) -> Verdict<Option<Arc<Zone>>> {

@@ -1,10 +1,13 @@
 //! The commands that look at a cluster and its AWS account.
 
+mod doctor;
 mod explain;
 mod failures;
 mod orphans;
 mod other_kinds;
+mod path;
 mod plan;
+mod smoke;
 mod takeover;
 
 use sandbox::aws::Calls;
@@ -27,7 +30,9 @@ async fn run(sandbox: &Sandbox, cluster: &Cluster, args: &[&str], documents: &[V
     std::fs::write(&file, documents.iter().map(|document| format!("---\n{document}\n")).collect::<String>()).unwrap();
     let file_args = ["-f", file.to_str().unwrap()].into_iter().filter(|_| !documents.is_empty());
     let own_writes = || Calls::writes().by(&cluster.user.arn).such_that(|call| !call.dry_run);
-    let writes = || (sandbox.aws.count(own_writes()), cluster.operator.proxy().writes().len());
+    // A review is a question, and stores nothing.
+    let stored = || cluster.operator.proxy().writes().iter().filter(|write| !write.path.ends_with("reviews")).count();
+    let writes = || (sandbox.aws.count(own_writes()), stored());
 
     let before = writes();
     let output = cluster.operator.cli(&args.iter().copied().chain(file_args).collect::<Vec<_>>()).await;

@@ -111,7 +111,10 @@ async fn objects_in_one_run_see_each_others_changes_and_share_reads() {
     sandbox.aws.clear_calls();
     let plan = parsed(&run(&sandbox, &cluster, &["plan", "-o", "json"], &fleet).await);
     assert_eq!(entries(&plan["items"]).filter(|item| item["end"]["state"] == "ready").count(), 200);
-    assert!(sandbox.aws.count(Calls::all()) <= 12, "{:#?}", sandbox.aws.calls(Calls::all()));
+    let (dry_runs, reads): (Vec<_>, Vec<_>) =
+        sandbox.aws.calls(Calls::all()).into_iter().partition(|call| call.dry_run);
+    assert!(reads.len() <= 12, "{reads:#?}");
+    assert_eq!(dry_runs.len(), dry_runs.iter().map(|call| &call.action).collect::<BTreeSet<_>>().len());
 }
 
 #[tokio::test]
@@ -197,4 +200,25 @@ async fn it_passes_on_a_refusal_that_only_the_operator_has_seen() {
     assert_says(&run(&sandbox, &cluster, &["plan", "api"], &[]).await, 1, &["+ endpoint", "! QuotaExceeded"]);
     let phrases = ["First broken link: endpoint (QuotaExceeded)", "Fix: raise the quota"];
     assert_says(&run(&sandbox, &cluster, &["explain", "api"], &[]).await, 1, &phrases);
+}
+
+#[tokio::test]
+async fn it_foresees_a_denial_and_never_takes_what_it_could_not_read_for_unchanged() {
+    let sandbox = Sandbox::new();
+    let cluster = idle_cluster(&sandbox, "alpha").await;
+    cluster.operator.start().await;
+    cluster.create_ready("plain", &sandbox.spec()).await;
+    cluster.create_ready("named", &sandbox.spec().route53()).await;
+    sandbox.settles_for(Duration::from_secs(2)).await;
+    cluster.operator.kill();
+
+    sandbox.aws.allow_as_existing_installation(&cluster.user.arn);
+    sandbox.aws.deny(&cluster.user.arn, "ec2:CreateVpcEndpoint");
+    let new = run(&sandbox, &cluster, &["plan"], &[sandbox.spec().manifest(NAMESPACE, "new")]).await;
+    assert_says(&new, 1, &["= Denied", "! AccessDenied", "ec2:CreateVpcEndpoint", "1 would be stopped by a denial"]);
+
+    sandbox.aws.deny(&cluster.user.arn, "route53:ListResourceRecordSets");
+    let unread = run(&sandbox, &cluster, &["plan"], &[]).await;
+    assert_says(&unread, 2, &["1 of 2 VpcEndpoints could not be read"]);
+    assert!(!unread.stdout.contains("No changes"));
 }

@@ -1,5 +1,6 @@
 //! Deletion finishes, whatever else is deleted with the object and whatever the clock did.
 
+use sandbox::aws::Rule;
 use sandbox::kubernetes::{Kinds, Object};
 use sandbox::wait::eventually;
 use sandbox::{Cluster, NAMESPACE, Sandbox};
@@ -71,4 +72,26 @@ async fn a_drain_that_was_stored_under_a_wrong_clock_lasts_no_longer_than_its_tt
     cluster.operator.start().await;
     let is_gone = async || sandbox.aws.endpoints().iter().all(|endpoint| endpoint.id != first.vpc_endpoint_id);
     eventually("the old endpoint to go", is_gone).await;
+}
+
+#[tokio::test]
+async fn a_stuck_deletion_names_what_still_uses_the_group() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let (aws, nodes) = (&sandbox.aws, &cluster.nodes);
+    let (object, status) = cluster.create_ready("api", &sandbox.spec()).await;
+    let instance = aws.add_instance(nodes, &nodes.subnet_ids[0], &[&status.security_group_id]);
+    let rules = [Rule::ingress, Rule::egress].into_iter().zip(&nodes.node_group_ids);
+    let rules: Vec<Rule> = rules.map(|(rule, id)| aws.add_rule(rule(id, 80, &status.security_group_id))).collect();
+
+    object.start_deleting().await;
+    let users = [&instance.interface_id(), &rules[0].group_id, &rules[1].group_id];
+    let names_all = |message: &str| users.iter().all(|id| message.contains(*id));
+    let stuck =
+        object.wait_until("all three to be named", |it| it.conditions.iter().any(|it| names_all(&it.message))).await;
+    stuck.assert_has("Ready", false, "DependencyViolation");
+
+    aws.terminate_instance(&instance.id);
+    rules.iter().for_each(|rule| aws.delete_rule(&rule.id));
+    object.gone().await;
 }

@@ -2,7 +2,7 @@
 
 mod generated;
 mod helm;
-mod iam;
+pub mod iam;
 mod kustomize;
 mod lifecycle;
 

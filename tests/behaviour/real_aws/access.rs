@@ -1,4 +1,4 @@
-//! Ready does not say that pods can connect when the rules prove that they cannot.
+//! An object is not Ready while its rules prove that pods cannot connect.
 
 use sandbox::aws::Calls;
 use sandbox::spec::{Spec, tcp};
@@ -28,7 +28,7 @@ async fn rules_that_admit_no_node_keep_private_dns_off() {
     assert!(sandbox.endpoint(&status).private_dns_enabled());
 
     object.patch_spec(json!({"securityGroup": {"externalClientsOnly": null, "ingressRules": [tcp(443)]}})).await;
-    object.ready().await.assert_mentions("Ready", "Pods can connect");
+    object.ready().await.assert_mentions("Ready", "configured for pods to connect");
     cluster.assert_reaches(NAME, &status);
 }
 

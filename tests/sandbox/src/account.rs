@@ -26,9 +26,18 @@ impl Default for Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
+        Self::in_vpc(Vpc::default())
+    }
+
+    /// Its VPC lies in 127.0.0.0/8, so that a probe may dial its endpoints. See [`crate::loopback`].
+    pub fn on_loopback() -> Self {
+        Self::in_vpc(Vpc::new("127.77.0.0/16"))
+    }
+
+    fn in_vpc(vpc: Vpc) -> Self {
         let aws = Aws::start().or_fail();
         let service = aws.add_service(Service::default().with_private_name(crate::NAME));
-        Self { vpc: aws.add_vpc(Vpc::default()), service, aws }
+        Self { vpc: aws.add_vpc(vpc), service, aws }
     }
 
     /// Installs a cluster in the VPC. The builder then gives it an API server and an operator.

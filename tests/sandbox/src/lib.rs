@@ -22,6 +22,7 @@ mod cluster;
 pub mod demo;
 pub mod fleet;
 pub mod kubernetes;
+pub mod loopback;
 pub mod metrics;
 pub mod moto;
 pub mod operator;

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use crate::kubernetes::{Access, Kubernetes, Object, Proxy};
 use crate::metrics::Metrics;
 use crate::port::Port;
-use crate::process::{Output, Process, log_tail, read_log};
+use crate::process::{INPUT, Output, Process, Running, log_tail, read_log};
 use crate::wait::{OrFail, eventually_ok};
 use crate::{NAMESPACE, scratch};
 
@@ -182,6 +182,13 @@ impl Operator {
     /// Runs the binary with these arguments at the repository's root, with this replica's cluster and account.
     pub async fn cli(&self, args: &[&str]) -> Output {
         Process::output(self.command().args(args)).await.or_fail()
+    }
+
+    /// The same with `input` on standard input, and without waiting for the end.
+    pub fn start_cli(&self, args: &[&str], input: &str) -> Running {
+        let answers = self.dir.path().join("input");
+        fs::write(&answers, input).or_fail();
+        Running::start(self.command().env(INPUT, answers).args(args)).or_fail()
     }
 
     pub async fn metrics(&self) -> Metrics {

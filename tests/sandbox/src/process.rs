@@ -11,7 +11,11 @@ use rustix::process::{Pid, Signal, kill_process};
 
 /// Becomes the program, leaving a watcher that kills the process group when standard input closes. The kernel closes
 /// it however this process ends, SIGKILL included.
-const TETHER: &str = r#"exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-"#;
+const TETHER: &str =
+    r#"exec 3<&0 <"${SANDBOX_INPUT:-/dev/null}"; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-"#;
+
+/// Names the file that the program gets as its standard input.
+pub(crate) const INPUT: &str = "SANDBOX_INPUT";
 
 /// A running program, killed on drop.
 pub struct Process {
@@ -37,6 +41,31 @@ impl Output {
     }
 }
 
+/// A program whose output is being kept.
+pub struct Running {
+    process: Process,
+    dir: tempfile::TempDir,
+}
+
+impl Running {
+    pub(crate) fn start(command: &mut Command) -> Result<Self> {
+        let dir = crate::scratch::dir()?;
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| File::create(dir.path().join(name)));
+        Ok(Self { process: Process::spawn(command.stdout(stdout?).stderr(stderr?))?, dir })
+    }
+
+    /// As Ctrl-C does.
+    pub fn interrupt(&mut self) -> Result<()> {
+        self.process.signal(Signal::INT)
+    }
+
+    pub async fn output(mut self) -> Result<Output> {
+        let code = self.process.ended().await?.code();
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| read_log(&self.dir.path().join(name)));
+        Ok(Output { code, stdout, stderr })
+    }
+}
+
 impl Process {
     /// A command to give to [`Process::spawn`], [`Process::spawn_logged`] or [`Process::output`].
     pub fn command(program: impl AsRef<OsStr>) -> Command {
@@ -58,11 +87,7 @@ impl Process {
 
     /// Runs to the end.
     pub async fn output(command: &mut Command) -> Result<Output> {
-        let dir = crate::scratch::dir()?;
-        let (stdout, stderr) = (dir.path().join("stdout"), dir.path().join("stderr"));
-        let mut process = Self::spawn(command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?))?;
-        let code = process.ended().await?.code();
-        Ok(Output { code, stdout: read_log(&stdout), stderr: read_log(&stderr) })
+        Running::start(command)?.output().await
     }
 
     pub fn id(&self) -> u32 {

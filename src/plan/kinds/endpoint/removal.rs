@@ -42,7 +42,7 @@ pub(super) fn remove(cx: &Context<'_>, plan: &mut Steps<'_>, removal: &Removal) 
     let release = Release { kept: None, departure: Departure::keeping_records_if(removal.keep_records), since };
     plan.add(route53::release_names(cx, own, release, plan.part()))?;
     plan.add(endpoint::delete(cx, inventory, &endpoints))?;
-    let groups = plan.add(security_group::delete(cx, &groups));
+    let groups = plan.add(security_group::delete(cx, inventory, &groups));
     let zones = plan.add(route53::release_zones(cx, own, None, plan.part()));
     groups.and(zones).and(services)?;
     rule_out_unlisted(cx, inventory)

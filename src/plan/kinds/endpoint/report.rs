@@ -31,8 +31,8 @@ pub(super) fn finish(cx: Context<'_>, outcome: Outcome<VpcEndpointStatus, Verdic
     };
     let name = status.dns_names.first().unwrap_or(&status.vpc_endpoint_id);
     let message = match report.findings.excludes_pods {
-        true => format!("{name} is ready for its clients, which are not this cluster's pods"),
-        false => format!("Pods can connect to {name}"),
+        true => format!("{name} is configured for its clients, which are not this cluster's pods"),
+        false => format!("AWS is configured for pods to connect to {name}; Ready does not test the connection"),
     };
     Plan { actions, warnings, loading, wake_at, removed, ..report.conclude(status, problems, message) }
 }

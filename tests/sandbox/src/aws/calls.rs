@@ -16,7 +16,7 @@ pub struct Call {
     pub principal: String,
     pub account: String,
     pub region: String,
-    /// `ec2`, `route53` or `sts`.
+    /// `ec2`, `route53`, `route53resolver` or `sts`.
     pub service: &'static str,
     /// As in `CreateVpcEndpoint`.
     pub action: String,

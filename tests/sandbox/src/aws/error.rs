@@ -69,7 +69,8 @@ impl Error {
             ),
             _ => denial,
         };
-        Self::of(call, ["UnauthorizedOperation", "AccessDenied"], message)
+        let elsewhere = if *service == super::resolver::SERVICE { "AccessDeniedException" } else { "AccessDenied" };
+        Self::of(call, ["UnauthorizedOperation", elsewhere], message)
     }
 
     pub fn status(&self) -> u16 {
@@ -90,6 +91,9 @@ impl Error {
     }
 
     pub fn into_document(self, call: &Call, request_id: &str, settings: &Settings) -> String {
+        if call.service == super::resolver::SERVICE {
+            return serde_json::json!({"__type": self.code, "Message": self.message}).to_string();
+        }
         if settings.bare_batch_refusals && self.code == "InvalidChangeBatch" {
             let body = xml().node("Messages", xml().text("Message", &self.message)).text("RequestId", request_id);
             return body.into_document(&self.code, Some(super::route53::NAMESPACE));

@@ -1,4 +1,4 @@
-//! A simulated AWS: EC2, Route53 and STS over their real wire protocols, on one loopback URL.
+//! A simulated AWS: EC2, Route53, its Resolver and STS over their real wire protocols, on one loopback URL.
 //!
 //! [`Aws`] starts it and is the test's side of it. Its methods, in `control/`, act at once and panic on an unknown id.
 //! It follows AWS's published behaviour and recorded replies, with the harsher reading where those are unclear; it has
@@ -16,6 +16,7 @@ mod model;
 mod oracle;
 mod params;
 mod request;
+mod resolver;
 mod route53;
 mod server;
 mod settings;

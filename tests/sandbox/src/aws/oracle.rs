@@ -1,4 +1,4 @@
-//! Whether a node can connect: DNS as the VPC's resolver does it, then the endpoint and its security groups.
+//! Whether a node can connect: DNS as the VPC's resolver does it, then the endpoint, security groups and ACLs.
 
 use std::net::IpAddr;
 use std::sync::{Arc, Weak};
@@ -9,16 +9,21 @@ use parking_lot::Mutex;
 
 use super::table::Row;
 use super::world::World;
-use super::{Cluster, Endpoint, EndpointState, Interface, Record, Rule, Source, Zone, canonical_name, is_within};
+use super::{
+    AMAZON_PROVIDED_DNS, Cluster, Endpoint, EndpointState, Interface, Record, Rule, Source, Subnet, Zone,
+    canonical_name, is_within,
+};
 
 /// The id of the endpoint reached, or why none is.
 pub type Connection = Result<String, String>;
 
 const LONGEST_CHAIN: usize = 8;
+/// The first and the last of Linux's source ports.
+const RETURN_PORTS: [u16; 2] = [32768, 60999];
 
 pub(super) struct Answer<'a> {
     pub endpoint: &'a Endpoint,
-    interfaces: Vec<&'a Interface>,
+    pub interfaces: Vec<&'a Interface>,
 }
 
 impl World {
@@ -45,8 +50,24 @@ impl World {
             let nodes = subnet.cidr(endpoint.ip_address_type == "ipv6");
             let nodes = nodes.ok_or_else(|| format!("the nodes in {subnet_id} lack the address family of {id}"))?;
             self.check_rules(group_ids, nodes, endpoint, &interfaces, port)?;
+            interfaces.iter().try_for_each(|interface| self.check_acls(subnet, nodes, interface, port))?;
         }
         Ok(id.clone())
+    }
+
+    /// An ACL judges what enters or leaves its subnet, and keeps no state.
+    fn check_acls(&self, from: &Subnet, nodes: IpNet, interface: &Interface, port: u16) -> Result<(), String> {
+        let to = self.subnets.live.get(&interface.subnet_id).filter(|to| to.id != from.id);
+        let (Some(to), Some(address)) = (to, interface.addresses.first()) else { return Ok(()) };
+        for (subnet, is_sender, peer) in [(from, true, IpNet::from(*address)), (to, false, nodes)] {
+            let Some(acl) = &subnet.acl else { continue };
+            if !acl.allows(is_sender, peer, port)
+                || !RETURN_PORTS.iter().all(|port| acl.allows(!is_sender, peer, *port))
+            {
+                return Err(format!("{} denies port {port} or the replies", acl.id));
+            }
+        }
+        Ok(())
     }
 
     fn check_rules(
@@ -82,15 +103,26 @@ impl World {
     }
 
     pub fn resolve(&self, vpc_id: &str, name: &str) -> Result<Answer<'_>, String> {
-        if !self.vpcs.live.get(vpc_id).is_some_and(|vpc| vpc.dns_support) {
-            return Err(format!("{vpc_id} has no DNS resolver"));
-        }
+        let has_resolver = |vpc: &&super::Vpc| vpc.dns_support && vpc.name_servers == [AMAZON_PROVIDED_DNS];
+        let vpc =
+            self.vpcs.live.get(vpc_id).filter(has_resolver).ok_or_else(|| format!("{vpc_id} has no DNS resolver"))?;
         let mut name = canonical_name(name);
         for _ in 0..LONGEST_CHAIN {
             let zone = self.zone_for(vpc_id, &name);
             let hidden = self.hidden_zones(vpc_id).filter(|(hidden, _)| is_within(&name, hidden));
             let private = zone.filter(|zone| zone.answers_in(vpc_id));
-            if let Some((hidden, holder)) = hidden.max_by_key(|(hidden, _)| hidden.len())
+            let hidden = hidden.max_by_key(|(hidden, _)| hidden.len());
+            let rules =
+                vpc.resolver_rules.iter().filter(|rule| rule.domain.is_empty() || is_within(&name, &rule.domain));
+            let closest_zone = private.map(|zone| zone.name.len()).max(hidden.map(|(hidden, _)| hidden.len()));
+            if let Some(rule) = rules.max_by_key(|rule| rule.domain.len())
+                && rule.forwards
+                && Some(rule.domain.len()) >= closest_zone
+                && !name.ends_with(".amazonaws.com")
+            {
+                return Err(format!("{} forwards {name} to other name servers", rule.id));
+            }
+            if let Some((hidden, holder)) = hidden
                 && private.is_none_or(|zone| zone.name.len() <= hidden.len())
             {
                 let owner = if name == hidden { name.clone() } else { format!("*.{hidden}") };

@@ -11,7 +11,7 @@ use super::iam::Iam;
 use super::params::Params;
 use super::world::World;
 use super::xml::Xml;
-use super::{Call, Fault, Outcome, Place, REGION, route53, sts};
+use super::{Call, Fault, Outcome, Place, REGION, resolver, route53, sts};
 
 pub(super) type Reply = Result<Xml, Error>;
 
@@ -80,6 +80,11 @@ fn signing_region<'a>(iam: &Iam, call: &'a Call) -> &'a str {
 }
 
 fn read_action(http: &Parts, body: &[u8]) -> (&'static str, String, BTreeMap<String, String>) {
+    let target = http.headers.get("x-amz-target").and_then(|value| value.to_str().ok()).unwrap_or_default();
+    if let Some(action) = target.strip_prefix("Route53Resolver.") {
+        let params = resolver::flatten("", serde_json::from_slice(body).unwrap_or_default());
+        return (resolver::SERVICE, action.into(), params.into_iter().collect());
+    }
     let form = |encoded| url::form_urlencoded::parse(encoded).into_owned();
     let mut params: BTreeMap<_, _> = form(http.uri.query().unwrap_or_default().as_bytes()).collect();
     if let Some(path) = http.uri.path().strip_prefix("/2013-04-01/") {

@@ -17,9 +17,17 @@ use super::Settings;
 use super::error::Error;
 use super::faults::{Effect, Trap};
 use super::params::Params;
-use super::request::{Reply, Request, read_call};
+use super::request::{Request, read_call};
 use super::world::{SharedWorld, World};
-use super::{Call, Fault, Moment, Outcome, Place, ec2, route53, sts};
+use super::xml::{Xml, xml};
+use super::{Call, Fault, Moment, Outcome, Place, ec2, resolver, route53, sts};
+
+enum Content {
+    Xml(Xml),
+    Json(serde_json::Value),
+}
+
+type Reply = Result<Content, Error>;
 
 pub(super) struct Server {
     pub world: SharedWorld,
@@ -126,10 +134,11 @@ impl World {
         let place = Place::new(&call.account, &call.region);
         let request = Request { call, place, params: Params::of(call), fault, page_size: self.settings.page_size };
         let reply = match call.service {
-            _ if fault == Some(&Fault::NoEffect) => Ok(super::xml::xml().text("return", true)),
-            "ec2" => ec2::answer(self, &request),
-            "sts" => sts::answer(self, &request),
-            _ => route53::answer(self, &request),
+            _ if fault == Some(&Fault::NoEffect) => Ok(Content::Xml(xml().text("return", true))),
+            "ec2" => ec2::answer(self, &request).map(Content::Xml),
+            "sts" => sts::answer(self, &request).map(Content::Xml),
+            resolver::SERVICE => resolver::answer(self, &request).map(Content::Json),
+            _ => route53::answer(self, &request).map(Content::Xml),
         };
         if call.is_write {
             self.commit(self.settings.read_lag);
@@ -171,15 +180,17 @@ fn permissions_for(call: &Call) -> Vec<String> {
 fn respond(call: &Call, reply: Reply, settings: &Settings) -> Response {
     let hex = format!("{:032x}", fastrand::u128(..));
     let request_id = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-");
-    let mut response = Response::builder().header("content-type", "text/xml").header("x-amzn-requestid", &request_id);
+    let content_type = if call.service == resolver::SERVICE { "application/x-amz-json-1.1" } else { "text/xml" };
+    let mut response = Response::builder().header("content-type", content_type).header("x-amzn-requestid", &request_id);
     let document = match reply {
         Err(error) => {
             response = response.status(error.status());
             error.into_document(call, &request_id, settings)
         }
-        Ok(body) if call.service == "ec2" => ec2::document(&call.action, &request_id, body),
-        Ok(body) if call.service == "sts" => sts::document(&call.action, &request_id, body),
-        Ok(body) => {
+        Ok(Content::Json(body)) => body.to_string(),
+        Ok(Content::Xml(body)) if call.service == "ec2" => ec2::document(&call.action, &request_id, body),
+        Ok(Content::Xml(body)) if call.service == "sts" => sts::document(&call.action, &request_id, body),
+        Ok(Content::Xml(body)) => {
             if call.action == "CreateHostedZone" {
                 response =
                     response.status(201).header("location", format!("http://{}/2013-04-01/hostedzone", call.host));

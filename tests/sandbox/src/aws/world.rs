@@ -97,6 +97,14 @@ impl World {
         self.subnets.put(Subnet { place: vpc.place.clone(), ..subnet })
     }
 
+    pub fn delete_subnet(&mut self, id: &str) -> Result<(), Error> {
+        if self.endpoints.live.iter().any(|endpoint| endpoint.subnet_ids.iter().any(|subnet| subnet == id)) {
+            refuse!("DependencyViolation", "The subnet '{id}' has dependencies and cannot be deleted.");
+        }
+        self.subnets.remove(id);
+        Ok(())
+    }
+
     pub fn add_group(&mut self, group: Group) -> Group {
         let vpc = self.vpcs.live[&group.vpc_id].clone();
         let group = self.groups.put(Group { place: vpc.place, ..group });

@@ -8,10 +8,11 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::aws::{Inventory, Service};
 use crate::kubernetes::Object;
+use crate::loopback::Network;
 use crate::wait::OrFail;
 use crate::{Cluster, Sandbox, tools};
 use narrator::Narrator;
@@ -44,7 +45,7 @@ impl Demo {
         for tool in [tools::ETCD, tools::KUBE_APISERVER, tools::KUBECTL] {
             tool.fetch().await?;
         }
-        let mut stage = Stage::new(Narrator::new(out), self.keep);
+        let mut stage = Stage::new(Narrator::new(out), self.keep).await;
         match self.story {
             Story::TwoPaths => two_paths::tell(&mut stage).await,
             Story::SharedVpc => shared_vpc::tell(&mut stage).await,
@@ -56,21 +57,23 @@ impl Demo {
 /// What the stories have in common.
 struct Stage<'a> {
     sandbox: Sandbox,
+    network: Network,
     say: Narrator<'a>,
     keep: bool,
 }
 
 impl<'a> Stage<'a> {
-    fn new(say: Narrator<'a>, keep: bool) -> Self {
-        let sandbox = Sandbox::new();
+    async fn new(say: Narrator<'a>, keep: bool) -> Self {
+        let sandbox = Sandbox::on_loopback();
         sandbox.aws.add_service(Service::with_id("vpce-svc-00000000000000000").with_private_name(PRIVATE_NAME));
         sandbox.aws.add_service(Service::with_id("vpce-svc-11111111111111111"));
         sandbox.aws.configure(|settings| settings.pending = std::time::Duration::from_secs(2));
-        Self { sandbox, say, keep }
+        Self { network: Network::start(&sandbox).await, sandbox, say, keep }
     }
 
     async fn start_cluster(&mut self, id: &str) -> Cluster {
-        let cluster = self.sandbox.cluster(id).default_config().config(shipped_config().or_fail()).start().await;
+        let builder = self.sandbox.cluster(id).default_config().config(shipped_config().or_fail());
+        let cluster = builder.config(json!({"probeResolver": self.network.name_server()})).start().await;
         self.say.success(&format!("cluster {id}: etcd, kube-apiserver and the operator, with config/avo-config.yaml"));
         cluster
     }
@@ -108,7 +111,10 @@ impl<'a> Stage<'a> {
         self.say.output("kubectl get vpce -o wide");
         self.say.output("kubectl edit configmap avo-config  # flip enablePrivateDns");
         self.say.output("kubectl apply -f my-endpoint.yaml");
-        self.say.heading("Your endpoints can use these services:");
+        self.say.heading(&format!(
+            "Your endpoints can use these services, and probe them on port {}:",
+            self.network.port()
+        ));
         let approval = self.sandbox.aws.add_service(Service::default().requiring_acceptance());
         for service in self.sandbox.aws.in_account(crate::aws::PROVIDER_ACCOUNT).services() {
             let plain = if service.id == approval.id { "waits for acceptance" } else { "no private DNS name" };

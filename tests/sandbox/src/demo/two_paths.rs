@@ -1,7 +1,10 @@
 //! One endpoint on each DNS path, from apply to deletion.
 
 use super::{PRIVATE_DNS_EXAMPLE, PRIVATE_NAME, Stage};
+use crate::Cluster;
 use crate::aws::Calls;
+use crate::kubernetes::Object;
+use crate::loopback::Listener;
 use crate::status::Status;
 
 const ROUTE53_EXAMPLE: &str = "config/examples/route53.yaml";
@@ -13,7 +16,8 @@ pub async fn tell(stage: &mut Stage<'_>) {
     let before = aws.inventory();
 
     stage.say.heading("1. By private DNS: AWS publishes the provider's own name");
-    let status = stage.apply(&cluster, PRIVATE_DNS_EXAMPLE).await.ready().await;
+    let goalert = stage.apply(&cluster, PRIVATE_DNS_EXAMPLE).await;
+    let status = goalert.ready().await;
     show_endpoint(stage, &status);
     assert_eq!((status.dns_path.as_str(), aws.count(Calls::to("route53"))), ("PrivateDns", 0));
     stage.say.note("private DNS is on, and Route53 was never called");
@@ -31,11 +35,15 @@ pub async fn tell(stage: &mut Stage<'_>) {
     stage.say.heading("3. Both are Ready");
     stage.kubectl(&cluster, &["get", "vpce"]).await;
     stage.kubectl(&cluster, &["get", "services"]).await;
+    // Other systems route only one address of 127.0.0.0/8.
+    if cfg!(target_os = "linux") {
+        show_probe(stage, &cluster, &goalert).await;
+    }
     if stage.keep {
         return stage.hand_over(&[&cluster]).await;
     }
 
-    stage.say.heading("4. Deleting them removes all that they made");
+    stage.say.heading("5. Deleting them removes all that they made");
     stage.kubectl(&cluster, &["delete", "vpce", "goalert", "splunk"]).await;
     stage.show_account_as_it_was(&before);
     stage.say.heading("Next: `cargo demo --keep` to try your own objects, or `cargo demo shared-vpc`.");
@@ -46,4 +54,18 @@ fn show_endpoint(stage: &mut Stage<'_>, status: &Status) {
     let sources = stage.sandbox.admitted(status).len();
     stage.say.note(&format!("security group {} admits the cluster's {sources} node groups", group.name));
     stage.say.note(&format!("endpoint {} is {} in {} zones", endpoint.id, status.status, endpoint.subnet_ids.len()));
+}
+
+async fn show_probe(stage: &mut Stage<'_>, cluster: &Cluster, object: &Object) {
+    stage
+        .say
+        .heading("4. Ready means configured. A probe resolves the name and connects, with real packets on loopback");
+    let probe = format!(r#"--patch={{"spec":{{"probe":{{"periodSeconds":1,"port":{}}}}}}}"#, stage.network.port());
+    stage.kubectl(cluster, &["patch", "vpce", object.name(), "--type=merge", &probe]).await;
+    let message = |status: Status| status.condition("Reachable").map(|it| it.message.clone()).unwrap_or_default();
+    stage.say.success(&format!("Reachable: {}", message(object.condition("Reachable", true, "ProbeSucceeded").await)));
+    stage.network.set_listener('b', Listener::Refuses);
+    stage.say.note("the service goes down in one zone, and three probes in a row fail");
+    stage.say.note(&format!("Refused: {}", message(object.condition("Reachable", false, "Refused").await)));
+    stage.network.set_listener('b', Listener::Accepts);
 }

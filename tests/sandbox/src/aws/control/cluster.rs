@@ -74,15 +74,8 @@ fn destroy_groups(world: &mut World, cluster: &Cluster) -> Vec<String> {
 }
 
 fn destroy_subnets(world: &mut World, cluster: &Cluster) -> Vec<String> {
-    let mut blocked = Vec::new();
-    for id in owned_by(cluster, &world.subnets.live) {
-        if world.endpoints.live.iter().any(|endpoint| endpoint.subnet_ids.contains(&id)) {
-            blocked.push(format!("The subnet '{id}' has dependencies and cannot be deleted."));
-        } else {
-            world.subnets.remove(&id);
-        }
-    }
-    blocked
+    let ids = owned_by(cluster, &world.subnets.live);
+    ids.iter().filter_map(|id| world.delete_subnet(id).err()).map(|error| error.message).collect()
 }
 
 fn owned_by<T: Row>(cluster: &Cluster, rows: &View<T>) -> Vec<String> {

@@ -56,6 +56,13 @@ impl Aws {
         self.read(|world| world.resolve(vpc_id, name).map(|answer| answer.endpoint.id.clone()))
     }
 
+    /// The addresses that the VPC's resolver gives for a name, or why it gives none.
+    pub fn addresses(&self, vpc_id: &str, name: &str) -> Result<Vec<std::net::IpAddr>, String> {
+        self.read(|world| {
+            Ok(world.resolve(vpc_id, name)?.interfaces.iter().flat_map(|it| it.addresses.clone()).collect())
+        })
+    }
+
     /// Asks `can_connect` now and after every change of state, for as long as the probe is kept.
     pub fn watch(&self, cluster: &Cluster, name: &str, port: u16) -> Probe {
         let probe = Probe::new(cluster, name, port);

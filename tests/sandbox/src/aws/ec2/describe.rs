@@ -1,14 +1,14 @@
 //! The Describe calls. All of them read the lagging view.
 
 use super::filters::{Field, one};
-use super::listing::{cursor, id_and_tags, own, page, requested_ids};
+use super::listing::{cursor, id_and_tags, own, page, requested};
 use super::{not_found, render};
 use crate::aws::error::{Error, refuse};
 use crate::aws::request::{Reply, Request};
 use crate::aws::table::NO_TAGS;
 use crate::aws::world::World;
 use crate::aws::xml::xml;
-use crate::aws::{Endpoint, Group, Instance, Interface, Place, Rule, Service, Subnet, Vpc};
+use crate::aws::{Endpoint, Group, Instance, Place, Rule, Service, Source, Subnet, Vpc};
 
 pub fn vpcs(world: &mut World, request: &Request) -> Reply {
     let fields: &[Field<Vpc>] = &[
@@ -47,18 +47,26 @@ pub fn subnets(world: &mut World, request: &Request) -> Reply {
 }
 
 pub fn groups(world: &mut World, request: &Request) -> Reply {
-    let fields: &[Field<Group>] = &[
-        ("group-id", |group| one(&group.id)),
-        ("group-name", |group| one(&group.name)),
-        ("vpc-id", |group| one(&group.vpc_id)),
-        ("description", |group| one(&group.description)),
-        ("owner-id", |group| one(&group.place.account)),
+    let fields: &[Field<(&Group, &World)>] = &[
+        ("group-id", |(group, _)| one(&group.id)),
+        ("group-name", |(group, _)| one(&group.name)),
+        ("vpc-id", |(group, _)| one(&group.vpc_id)),
+        ("description", |(group, _)| one(&group.description)),
+        ("owner-id", |(group, _)| one(&group.place.account)),
+        ("ip-permission.group-id", |(group, world)| named_groups(world, group, false)),
+        ("egress.ip-permission.group-id", |(group, world)| named_groups(world, group, true)),
     ];
     if let Some(name) = request.params.get("GroupName.1") {
         refuse!("VPCIdNotSpecified", "No default VPC for this user, so the group '{name}' cannot be found by name");
     }
-    let page = own(request, &world.groups.seen, "GroupId", fields)?;
-    Ok(page.render("securityGroupInfo", |group| render::group(group, world.rules.seen.under(&group.id).collect())))
+    let groups: Vec<_> = requested(request, &world.groups.seen, "GroupId")?.map(|group| (group, &*world)).collect();
+    let page = page(request, groups.iter(), fields, |(group, _)| id_and_tags(*group))?;
+    Ok(page.render("securityGroupInfo", |(group, _)| render::group(group, world.rules.seen.under(&group.id).collect())))
+}
+
+fn named_groups(world: &World, group: &Group, egress: bool) -> Vec<String> {
+    let rules = world.rules.seen.under(&group.id).filter(|rule| rule.egress == egress);
+    rules.filter(|rule| matches!(rule.source, Source::Group(_))).map(|rule| rule.source.to_string()).collect()
 }
 
 pub fn rules(world: &mut World, request: &Request) -> Reply {
@@ -150,32 +158,4 @@ pub fn services(world: &mut World, request: &Request) -> Reply {
             .collect()
     });
     Ok(details.text_items("serviceNameSet", page.items.iter().map(|service| &service.name)))
-}
-
-pub fn interfaces(world: &mut World, request: &Request) -> Reply {
-    let fields: &[Field<(&Interface, &Endpoint)>] = &[
-        ("network-interface-id", |(interface, _)| one(&interface.id)),
-        ("subnet-id", |(interface, _)| one(&interface.subnet_id)),
-        ("availability-zone", |(interface, _)| one(&interface.availability_zone)),
-        ("vpc-id", |(_, endpoint)| one(&endpoint.vpc_id)),
-        ("group-id", |(_, endpoint)| endpoint.group_ids.clone()),
-        ("description", |(_, endpoint)| one(render::interface_description(endpoint))),
-        ("interface-type", |_| one("vpc_endpoint")),
-        ("status", |_| one("in-use")),
-    ];
-    let (mut missing, cursor) = (requested_ids(request, "NetworkInterfaceId")?, cursor(request)?);
-    let wants_all = missing.is_empty();
-    let endpoints = world.endpoints.seen.iter().filter(|endpoint| endpoint.place == request.place);
-    let mut found: Vec<_> = endpoints
-        .flat_map(|endpoint| endpoint.interfaces.iter().map(move |interface| (interface, endpoint)))
-        .filter(|(interface, _)| {
-            (wants_all || missing.remove(interface.id.as_str())) && interface.id.as_str() >= cursor
-        })
-        .collect();
-    if let Some(id) = missing.first() {
-        refuse!("InvalidNetworkInterfaceID.NotFound", "The networkInterface ID '{id}' does not exist");
-    }
-    found.sort_unstable_by_key(|(interface, _)| &interface.id);
-    let page = page(request, found.iter(), fields, |(interface, _)| (&interface.id, NO_TAGS))?;
-    Ok(page.render("networkInterfaceSet", |(interface, endpoint)| render::interface(world, interface, endpoint)))
 }

@@ -66,21 +66,32 @@ pub fn requested_ids<'a>(request: &Request<'a>, parameter: &str) -> Result<BTree
     Ok(ids)
 }
 
-/// A page of the caller's own resources of one kind. One missing id fails the whole call.
+/// A page of the caller's own resources of one kind.
 pub fn own<'a, T: Row>(
     request: &Request,
     rows: &'a View<T>,
     id_parameter: &str,
     fields: &[Field<T>],
 ) -> Result<Page<&'a T>, Error> {
+    page(request, requested(request, rows, id_parameter)?, fields, id_and_tags)
+}
+
+/// The same from the cursor on, before filters. One missing id fails the whole call.
+pub fn requested<'a, 'r, T: Row>(
+    request: &'r Request,
+    rows: &'a View<T>,
+    id_parameter: &str,
+) -> Result<Box<dyn Iterator<Item = &'a T> + 'r>, Error>
+where
+    'a: 'r,
+{
     let (ids, cursor) = (requested_ids(request, id_parameter)?, cursor(request)?);
     let is_own = |row: &&T| *row.place() == request.place;
     if ids.is_empty() {
-        return page(request, rows.starting_at(cursor).filter(is_own), fields, id_and_tags);
+        return Ok(Box::new(rows.starting_at(cursor).filter(is_own)));
     }
     let named = ids.iter().map(|id| rows.get(id).filter(is_own).ok_or_else(|| not_found::<T>(id)));
-    let named = named.collect::<Result<Vec<_>, _>>()?;
-    page(request, named.into_iter().filter(|row| row.id() >= cursor), fields, id_and_tags)
+    Ok(Box::new(named.collect::<Result<Vec<_>, _>>()?.into_iter().filter(move |row| row.id() >= cursor)))
 }
 
 pub fn id_and_tags<T: Row>(row: &T) -> (&str, &Tags) {

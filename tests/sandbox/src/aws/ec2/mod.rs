@@ -5,9 +5,12 @@ mod describe;
 mod endpoints;
 mod filters;
 mod groups;
+mod interfaces;
 mod listing;
 mod render;
 mod tags;
+mod vpc_settings;
+mod vpcs;
 
 use super::error::{Error, refuse};
 use super::request::{Reply, Request};
@@ -26,7 +29,14 @@ pub(super) fn answer(world: &mut World, request: &Request) -> Reply {
         "DescribeVpcEndpointServices" => describe::services,
         "DescribeVpcEndpointConnections" => describe::connections,
         "DescribeInstances" => describe::instances,
-        "DescribeNetworkInterfaces" => describe::interfaces,
+        "DescribeNetworkInterfaces" => interfaces::describe,
+        "DescribeDhcpOptions" => vpc_settings::dhcp_options,
+        "DescribeNetworkAcls" => vpc_settings::acls,
+        "CreateVpc" => vpcs::create,
+        "ModifyVpcAttribute" => vpcs::modify,
+        "DeleteVpc" => vpcs::delete,
+        "CreateSubnet" => vpcs::create_subnet,
+        "DeleteSubnet" => vpcs::delete_subnet,
         "CreateSecurityGroup" => groups::create,
         "DeleteSecurityGroup" => groups::delete,
         "AuthorizeSecurityGroupIngress" | "AuthorizeSecurityGroupEgress" => groups::authorize,

@@ -6,9 +6,7 @@ use ipnet::IpNet;
 
 use crate::aws::world::World;
 use crate::aws::xml::{Xml, timestamp, xml};
-use crate::aws::{
-    ENDPOINT_ALIAS_ZONE_ID, Endpoint, Group, Instance, Interface, Place, Rule, Service, Source, Subnet, Tags, Vpc,
-};
+use crate::aws::{ENDPOINT_ALIAS_ZONE_ID, Endpoint, Group, Instance, Place, Rule, Service, Source, Subnet, Tags, Vpc};
 
 const FULL_ACCESS: &str = r#"{
   "Statement": [
@@ -49,7 +47,7 @@ pub fn vpc(vpc: &Vpc) -> Xml {
         .text("cidrBlock", vpc.cidrs[0])
         .node("", block_associations(&vpc.id, &vpc.cidrs, false))
         .node("", block_associations(&vpc.id, &vpc.cidrs, true))
-        .text("dhcpOptionsId", vpc.id.replacen("vpc", "dopt", 1))
+        .text("dhcpOptionsId", vpc.dhcp_options_id())
         .text("instanceTenancy", "default")
         .text("isDefault", false)
 }
@@ -144,7 +142,7 @@ pub fn reservation(world: &World, instance: &Instance) -> Xml {
     let subnet = &world.subnets.live[&instance.subnet_id];
     let placed = || group_set(world, &instance.group_ids).text("subnetId", &subnet.id).text("vpcId", &subnet.vpc_id);
     let interface = placed()
-        .text("networkInterfaceId", instance.id.replacen('i', "eni", 1))
+        .text("networkInterfaceId", instance.interface_id())
         .text("status", "in-use")
         .node("attachment", xml().text("deviceIndex", 0).text("status", "attached"));
     let described = placed()
@@ -208,7 +206,7 @@ fn dns_entry(name: &str, zone_id: &str) -> Xml {
     xml().text("dnsName", name).text("hostedZoneId", zone_id)
 }
 
-fn group_set(world: &World, group_ids: &[String]) -> Xml {
+pub fn group_set(world: &World, group_ids: &[String]) -> Xml {
     let name = |id: &str| world.groups.live.get(id).map(|group| &group.name);
     xml().items("groupSet", group_ids.iter().map(|id| xml().text("groupId", id).maybe("groupName", name(id))))
 }
@@ -247,29 +245,5 @@ pub fn connection(endpoint: &Endpoint) -> Xml {
         .text("vpcEndpointRegion", &endpoint.place.region)
         .text("vpcEndpointState", endpoint.state.as_str())
         .items("dnsEntrySet", dns_entries(endpoint, true))
-        .items("tagSet", [])
-}
-
-pub fn interface_description(endpoint: &Endpoint) -> String {
-    format!("VPC Endpoint Interface {}", endpoint.id)
-}
-
-pub fn interface(world: &World, interface: &Interface, endpoint: &Endpoint) -> Xml {
-    let address = |ipv6: bool| interface.addresses.iter().find(|address| address.is_ipv6() == ipv6);
-    let primary = address(false).map(|address| xml().text("privateIpAddress", address).text("primary", true));
-    group_set(world, &endpoint.group_ids)
-        .text("networkInterfaceId", &interface.id)
-        .text("subnetId", &interface.subnet_id)
-        .text("vpcId", &endpoint.vpc_id)
-        .text("availabilityZone", &interface.availability_zone)
-        .text("description", interface_description(endpoint))
-        .text("ownerId", &endpoint.place.account)
-        .text("requesterManaged", true)
-        .text("status", "in-use")
-        .text("interfaceType", "vpc_endpoint")
-        .maybe("privateIpAddress", address(false))
-        .items("privateIpAddressesSet", primary)
-        .items("ipv6AddressesSet", address(true).map(|address| xml().text("ipv6Address", address)))
-        .text("sourceDestCheck", true)
         .items("tagSet", [])
 }

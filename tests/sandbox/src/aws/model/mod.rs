@@ -3,6 +3,7 @@
 mod dns;
 mod endpoint;
 mod network;
+mod vpc_settings;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ pub use dns::{Alias, ENDPOINT_ALIAS_ZONE_ID, Record, Zone};
 pub(super) use dns::{canonical_name, is_within};
 pub use endpoint::{Endpoint, EndpointState, Interface, Service};
 pub use network::{Cluster, Group, Instance, Rule, Source, Subnet, Vpc};
+pub use vpc_settings::{AMAZON_PROVIDED_DNS, Acl, AclEntry, ResolverRule};
 
 pub type Tags = BTreeMap<String, String>;
 

@@ -1,6 +1,6 @@
 use ipnet::IpNet;
 
-use super::{Place, Tags, ec2_id};
+use super::{AMAZON_PROVIDED_DNS, Acl, Place, ResolverRule, Tags, ec2_id};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vpc {
@@ -10,6 +10,9 @@ pub struct Vpc {
     pub cidrs: Vec<IpNet>,
     pub dns_support: bool,
     pub dns_hostnames: bool,
+    /// Those of its DHCP option set.
+    pub name_servers: Vec<String>,
+    pub resolver_rules: Vec<ResolverRule>,
     pub endpoint_quota: usize,
     pub default_group_id: String,
     /// The names of the services that it has a gateway endpoint to.
@@ -32,6 +35,8 @@ impl Vpc {
             cidrs: vec![block(cidr)],
             dns_support: true,
             dns_hostnames: true,
+            name_servers: vec![AMAZON_PROVIDED_DNS.into()],
+            resolver_rules: Vec::new(),
             endpoint_quota: 50,
             default_group_id: ec2_id("sg"),
             gateways: Vec::new(),
@@ -43,6 +48,10 @@ impl Vpc {
     pub fn with_cidr(mut self, cidr: &str) -> Self {
         self.cidrs.push(block(cidr));
         self
+    }
+
+    pub fn dhcp_options_id(&self) -> String {
+        self.id.replacen("vpc", "dopt", 1)
     }
 
     pub fn with_endpoint_quota(self, endpoint_quota: usize) -> Self {
@@ -62,6 +71,8 @@ pub struct Subnet {
     /// It has no free address.
     pub is_full: bool,
     pub maps_public_ip: bool,
+    /// In place of the VPC's default one, which allows everything.
+    pub acl: Option<Acl>,
     pub tags: Tags,
 }
 
@@ -193,6 +204,12 @@ pub struct Instance {
     pub subnet_id: String,
     pub group_ids: Vec<String>,
     pub tags: Tags,
+}
+
+impl Instance {
+    pub fn interface_id(&self) -> String {
+        self.id.replacen('i', "eni", 1)
+    }
 }
 
 /// What an OpenShift installer leaves in a VPC.

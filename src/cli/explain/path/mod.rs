@@ -1,0 +1,232 @@
+//! The links that the operator does not manage, and that can break a connection which is Ready.
+//!
+//! This file makes the reads. One that fails leaves its link unchecked.
+
+mod acl;
+mod dns;
+mod nodes;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use ipnet::IpNet;
+
+use self::nodes::NodeSide;
+use super::chain::{Link, Listings, kind};
+use crate::api::values::{DnsName, ZoneId};
+use crate::api::{DnsPath, VpcEndpointStatus, conditions};
+use crate::aws::{Account, Reader};
+use crate::cli::examination::Examined;
+use crate::cli::fleet::{Fleet, read, retrying};
+use crate::cli::output::Health;
+use crate::model::{Answer, By, Endpoint, Failure, Pace, Query, Records, ZoneOwner, ZoneSummary};
+use crate::plan::{Wanted, condition, probe, reason};
+
+/// One of the addresses that the nodes connect to. Where it could not be read, its whole subnet stands for it.
+struct Destination<'a> {
+    endpoint: &'a Endpoint,
+    subnet_id: &'a str,
+    block: IpNet,
+}
+
+pub async fn check(fleet: &Fleet, examined: &Examined, account: &Account, listings: &Listings) -> Option<Link> {
+    let (wanted, status) = (examined.wanted.as_ref()?, &examined.prospect.last.status);
+    let names: Vec<DnsName> = status.dns_names.iter().map(|name| DnsName::from_aws(name)).collect();
+    if status.vpc_id.is_empty() {
+        return None;
+    }
+    let (is_private, records) = own_zone(account, status).await;
+    let holders = names.iter().filter_map(|name| probe::holder_of(name, status, &listings.endpoints, &records));
+    let holders: BTreeMap<&String, &Endpoint> = holders.map(|holder| (&holder.id, holder)).collect();
+    let holders: Vec<&Endpoint> = holders.into_values().filter(|holder| holder.serves()).collect();
+
+    let probed = conditions::find(&status.conditions, condition::REACHABLE).filter(|_| wanted.spec.probe.is_some());
+    let resolves = probed.is_some_and(|it| {
+        [reason::PROBE_SUCCEEDED, reason::TIMED_OUT, reason::REFUSED, reason::TLS_FAILED].contains(&it.reason.as_str())
+    });
+    let lookup = dns::Lookup {
+        status,
+        names: &names,
+        is_private,
+        is_seen_to_resolve: resolves && fleet.config.probe_resolver.is_none(),
+    };
+    let (mut links, of_nodes) = tokio::join!(
+        check_dns(account, &lookup, examined.prospect.last.blocker.is_none()),
+        check_nodes(fleet, wanted, status, account, listings, &holders)
+    );
+    links.extend(of_nodes);
+    links.push(match (probed, &wanted.spec.probe) {
+        (Some(last), _) if last.status == "True" => Link::new(kind::PROBE, true, &last.message),
+        (Some(last), _) if last.status == "False" => {
+            let (problem, _) = last.message.rsplit_once("; ").unwrap_or((&last.message, ""));
+            Link::broken(kind::PROBE, &last.reason, problem.to_owned(), probe_fix(&last.reason))
+        }
+        (Some(last), _) => Link::with(kind::PROBE, Health::Unchecked, format!("not checked: {}", last.message)),
+        (None, Some(_)) => Link::with(kind::PROBE, Health::Unchecked, "has no result yet"),
+        (None, None) => Link::with(kind::PROBE, Health::Unchecked, "is off; set spec.probe to test the connection"),
+    });
+    let is_whole = links.iter().all(|link| link.health != Health::Broken);
+    let is_known = links.iter().all(|link| link.health != Health::Unchecked || link.kind == kind::PROBE);
+    let health = match (is_whole, is_known) {
+        (false, _) => Health::Missing,
+        (true, false) => Health::Unchecked,
+        (true, true) => Health::Ok,
+    };
+    Some(Link::with(kind::NETWORK, health, &status.vpc_id).over(links))
+}
+
+/// For when nothing that this command could read explains the failure.
+fn probe_fix(word: &str) -> &'static str {
+    match word {
+        reason::NAME_NOT_RESOLVED | reason::RESOLVES_ELSEWHERE => {
+            "check the cluster's DNS, the config's probeResolver, and any link above that is not checked"
+        }
+        reason::TLS_FAILED => "ask the service's owner for a valid certificate, or give the operator its CA",
+        reason::TIMED_OUT => {
+            "check network policies and firewalls, and ask the service's owner whether it is up in that zone"
+        }
+        _ => "check spec.probe.port, and ask the service's owner whether it is up",
+    }
+}
+
+/// Whether only the VPC's own resolver knows the names, and the records of the object's zone.
+async fn own_zone(account: &Account, status: &VpcEndpointStatus) -> (bool, Arc<Records>) {
+    if status.dns_path != Some(DnsPath::Route53) || status.hosted_zone_id.is_empty() {
+        return (status.dns_path == Some(DnsPath::PrivateDns), Arc::default());
+    }
+    let id = ZoneId::from_aws(&status.hosted_zone_id);
+    match tokio::join!(read(account, Query::Zone(id.clone())), read(account, Query::Records(id))) {
+        (Ok(Answer::Zone(zone)), Ok(Answer::Records(records))) => (zone.is_private, records),
+        _ => (true, Arc::default()),
+    }
+}
+
+/// The plan has already blamed any zone that keeps the object from being configured.
+async fn check_dns(account: &Account, lookup: &dns::Lookup<'_>, is_configured: bool) -> Vec<Link> {
+    let vpc_id = &lookup.status.vpc_id;
+    let name_servers = async {
+        let Answer::Vpcs(vpcs) = read(account, Query::Vpcs).await? else { return Ok(None) };
+        let Some(vpc) = vpcs.get(vpc_id) else { return Ok(None) };
+        let servers = match &vpc.dhcp_options_id {
+            Some(id) => retrying(async || account.name_servers(id).await).await?,
+            None => Vec::new(),
+        };
+        Ok(Some((vpc.clone(), servers)))
+    };
+    let (attributes, name_servers, rules, zones) = tokio::join!(
+        retrying(async || account.dns_attributes(vpc_id).await),
+        name_servers,
+        retrying(async || account.resolver_rules(vpc_id).await),
+        zones_that_answer(account, lookup),
+    );
+    let answering = zones.as_deref().unwrap_or_default();
+    let lookup = &dns::Lookup { is_private: lookup.is_private || !answering.is_empty(), ..*lookup };
+    let links = [
+        (kind::VPC_DNS, attributes.map(|attributes| Some(dns::vpc_attributes(lookup, attributes)))),
+        (kind::DHCP, name_servers.map(|found| found.map(|(vpc, servers)| dns::dhcp_options(lookup, &vpc, &servers)))),
+        (kind::RESOLVER, rules.map(|rules| Some(dns::resolver_rules(lookup, &rules, answering)))),
+        (
+            kind::OTHER_ZONES,
+            zones.as_ref().map(|zones| is_configured.then(|| dns::other_zones(lookup, zones))).map_err(Clone::clone),
+        ),
+    ];
+    links
+        .into_iter()
+        .filter_map(|(kind, link)| link.unwrap_or_else(|failure| Some(Link::unchecked(kind, &failure))))
+        .collect()
+}
+
+/// The VPC's zones that cover any of the names. Those that the operator does not write come with their records.
+async fn zones_that_answer(
+    account: &Account,
+    lookup: &dns::Lookup<'_>,
+) -> Result<Vec<(ZoneSummary, Option<Arc<Records>>)>, Failure> {
+    let Answer::VpcZones(zones) = read(account, Query::VpcZones(lookup.status.vpc_id.clone())).await? else {
+        return Ok(Vec::new());
+    };
+
+    let mut found = Vec::new();
+    for zone in zones.iter().filter(|zone| lookup.names.iter().any(|name| dns::overlaps(name, &zone.name))) {
+        let records = match lookup.is_published_by_others() && zone.owner == ZoneOwner::ThisAccount {
+            true => Some(read(account, Query::Records(zone.id.clone())).await?),
+            false => None,
+        };
+        found.push((zone.clone(), if let Some(Answer::Records(records)) = records { Some(records) } else { None }));
+    }
+    Ok(found)
+}
+
+async fn check_nodes(
+    fleet: &Fleet,
+    wanted: &Wanted,
+    status: &VpcEndpointStatus,
+    account: &Account,
+    listings: &Listings,
+    holders: &[&Endpoint],
+) -> Vec<Link> {
+    if holders.is_empty() || wanted.spec.firewall.external_clients_only {
+        return Vec::new();
+    }
+    let instances = async {
+        if wanted.nodes.instance_ids.is_empty() {
+            return Ok(Answer::Missing);
+        }
+        read(account, Query::Instances(wanted.nodes.instance_ids.clone())).await
+    };
+    let (instances, acls, (destinations, unread)) = tokio::join!(
+        instances,
+        retrying(async || account.network_acls(&status.vpc_id).await),
+        destinations(account, listings, holders)
+    );
+    let nodes = NodeSide::find(&instances, status, &fleet.config, listings);
+    let ports = nodes.ports(wanted);
+    let unchecked = |why: String| vec![Link::with(kind::NODES, Health::Unchecked, format!("not checked: {why}"))];
+    if ports.is_empty() {
+        return unchecked("no rule for the nodes has a TCP port".to_owned());
+    } else if destinations.is_empty() {
+        return unchecked("the endpoint has no IPv4 address, and only IPv4 is traced".to_owned());
+    }
+    let mut links = nodes.egress(&listings.rules, &destinations, &ports, unread.as_ref());
+    links.extend(match &acls {
+        Ok(acls) => acl::check(acls, &nodes.subnets, &destinations, &ports, unread.as_ref()),
+        Err(failure) => vec![Link::unchecked(kind::ACL, failure)],
+    });
+    links.push(nodes.zones(&destinations, &listings.subnets));
+    if let Err(failure) = &instances {
+        // What was checked is only where the nodes probably are.
+        let passed = links.iter_mut().filter(|link| link.health == Health::Ok);
+        passed.for_each(|link| *link = Link::unchecked(link.kind, failure));
+    }
+    links
+}
+
+/// With the failure of the read that would have given the addresses.
+async fn destinations<'a>(
+    account: &Account,
+    listings: &Listings,
+    holders: &[&'a Endpoint],
+) -> (Vec<Destination<'a>>, Option<Failure>) {
+    let ids: BTreeSet<&String> = holders.iter().flat_map(|holder| &holder.interface_ids).collect();
+    let listed = Reader::fetch_filtered(account, Query::Interfaces, &By::Id.each(ids), Pace::Rare.into()).await;
+    let address_in = |endpoint: &Endpoint, subnet_id: &str| {
+        let Answer::Interfaces(interfaces) = &listed.as_ref().ok()?.answer else { return None };
+        let mut own = endpoint.interface_ids.iter().filter_map(|id| interfaces.get(id));
+        own.find(|it| it.subnet_id == subnet_id)?.addresses.iter().find(|it| it.is_ipv4()).copied().map(IpNet::from)
+    };
+    let with_ipv4 = holders.iter().copied().filter(|holder| holder.ip_address_type != "ipv6");
+    let each = with_ipv4.flat_map(|endpoint| endpoint.subnet_ids.iter().map(move |subnet_id| (endpoint, subnet_id)));
+    let found = each.filter_map(|(endpoint, subnet_id)| {
+        let block = address_in(endpoint, subnet_id).or_else(|| listings.subnets.get(subnet_id)?.block)?;
+        Some(Destination { endpoint, subnet_id, block })
+    });
+    (found.collect(), listed.err())
+}
+
+impl std::fmt::Display for Destination<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.block.prefix_len() == self.block.max_prefix_len() {
+            true => write!(f, "{} at {}", self.endpoint.id, self.block.addr()),
+            false => write!(f, "{} in {}", self.endpoint.id, self.block),
+        }
+    }
+}

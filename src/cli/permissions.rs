@@ -1,0 +1,43 @@
+//! Asking AWS beforehand whether it would allow a write.
+
+use std::sync::Arc;
+
+use super::fleet::retrying;
+use crate::aws::Account;
+use crate::model::{Failure, Rule};
+use crate::plan::Action;
+use crate::plan::preview::account::is_placeholder;
+
+/// Well formed, and no resource's.
+pub fn stand_in_id(prefix: &str) -> String {
+    format!("{prefix}-00000000000000000")
+}
+
+/// A dry run of a write that may name resources which do not exist yet. False if AWS has none for it.
+pub async fn dry_run(account: &Account, action: &Action) -> Result<bool, Failure> {
+    let action = with_stand_ins(action.clone());
+    retrying(async || account.dry_run(&action).await).await
+}
+
+fn with_stand_ins(mut action: Action) -> Action {
+    let replace = |id: &mut String| {
+        if is_placeholder(id) {
+            *id = stand_in_id(id.split('-').next().unwrap_or_default());
+        }
+    };
+    match &mut action {
+        Action::CreateEndpoint(new) => new.group_ids.retain(|id| !is_placeholder(id)),
+        Action::ModifyEndpoint(id, change) => {
+            replace(id);
+            change.add_groups.retain(|id| !is_placeholder(id));
+        }
+        Action::Revoke { group_id, rules, .. } => {
+            replace(group_id);
+            rules.iter_mut().map(Arc::make_mut).for_each(|Rule { id, .. }| replace(id));
+        }
+        Action::DeleteGroup(id) | Action::DeleteEndpoint(id) | Action::Authorize { group_id: id, .. } => replace(id),
+        Action::Tag { ids, .. } | Action::Untag { ids, .. } => ids.iter_mut().for_each(replace),
+        _ => {}
+    }
+    action
+}
