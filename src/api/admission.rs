@@ -24,8 +24,12 @@ enum Claim {
     Braced(String),
     /// The list has this entry.
     Lists(String, &'static str),
-    /// Some entry of the list has nothing in this list of its own.
-    EntryLacks(String, &'static str),
+    /// The string is a name, and no wildcard.
+    Plain(String),
+    /// The list has a name that is no wildcard.
+    ListsPlain(String),
+    /// This holds for some entry of the list.
+    Entry(String, Box<Claim>),
     Not(Box<Claim>),
     All(Vec<Claim>),
     Any(Vec<Claim>),
@@ -68,7 +72,7 @@ fn zone(field: &str) -> String {
 
 /// Every rule for a VpcEndpoint's spec.
 pub fn rules() -> Vec<Rule> {
-    endpoint_rules().into_iter().chain(dns_rules()).collect()
+    endpoint_rules().into_iter().chain(dns_rules()).chain([cluster_service_rule()]).chain(gateway_rules()).collect()
 }
 
 fn endpoint_rules() -> Vec<Rule> {
@@ -84,6 +88,21 @@ fn endpoint_rules() -> Vec<Rule> {
     vec![
         rule("serviceName", "no service is named", "set serviceName or serviceNameRef", [not(any(services.map(set)))]),
         rule("region", "excludes vpc.autoDiscoverSubnets", "give vpc.subnetIds", [set("region"), discovers()]),
+        rule(
+            "vpc.autoDiscoverSubnets",
+            "is false, and nothing is named in its place",
+            "give vpc.subnetIds, or remove it",
+            [
+                is("vpc.autoDiscoverSubnets", false),
+                not(any([set("vpc.subnetIds"), set("vpc.routeTableIds"), set("region")])),
+            ],
+        ),
+        rule(
+            "vpc.routeTableIds",
+            "is only for a gateway",
+            "set type to Gateway, or remove it",
+            [set("vpc.routeTableIds"), not(is_gateway())],
+        ),
         rule("vpc.tags", "needs vpc.autoDiscoverSubnets", "set that to true", [set("vpc.tags"), not(discovers())]),
         rule("vpc.ids", "needs vpc.autoDiscoverSubnets", "set that to true", [set("vpc.ids"), not(discovers())]),
         rule("vpc.ids", "excludes vpc.subnetIds", "remove one of them", [set("vpc.ids"), set("vpc.subnetIds")]),
@@ -133,7 +152,7 @@ fn dns_rules() -> Vec<Rule> {
             outputs,
             "has an entry with no hostnames",
             "give the names to publish",
-            [Claim::EntryLacks(outputs.to_owned(), "hostnames"), not(set(cluster_set))],
+            [Claim::Entry(outputs.to_owned(), Box::new(not(set("hostnames")))), not(set(cluster_set))],
         ),
         rule(
             outputs,
@@ -148,6 +167,51 @@ fn dns_rules() -> Vec<Rule> {
             [set(cluster_set), not(any([selected(), set(outputs)]))],
         ),
     ]
+}
+
+/// With private DNS, only AWS knows the names.
+fn cluster_service_rule() -> Rule {
+    let (hostname, outputs) = (zone("record.hostname"), "customDns.externalDns.outputs");
+    let (additional, zonal) = (zone("record.additionalHostnames"), zone("record.zonalHostnames"));
+    let has_names = any([set(&hostname), set(&additional), set(&zonal), set(outputs)]);
+    let has_target = any([
+        is("enablePrivateDns", true),
+        set("customDns.multiclusterDNS.clusterSetZone"),
+        Claim::Plain(hostname),
+        Claim::ListsPlain(additional),
+        Claim::ListsPlain(zonal),
+        Claim::Entry(outputs.to_owned(), Box::new(Claim::ListsPlain("hostnames".to_owned()))),
+    ]);
+    let (problem, fix) = ("cannot point at a wildcard", "add a hostname that is none, or remove clusterService");
+    rule("clusterService", problem, fix, [set("clusterService.name"), has_names, not(has_target)])
+}
+
+fn is_gateway() -> Claim {
+    is("type", "Gateway")
+}
+
+fn gateway_rules() -> Vec<Rule> {
+    let present = |path: &str| Claim::Present(path.to_owned());
+    let of_group = any([
+        set("securityGroup.ingressRules"),
+        set("securityGroup.egressRules"),
+        set("securityGroup.additionalIds"),
+        present("securityGroup.admitPeers"),
+        is("securityGroup.useVpcCidr", true),
+        is("securityGroup.externalClientsOnly", true),
+    ]);
+    let whole =
+        ["customDns", "clusterService", "probe", "ipAddressType", "dnsOptions"].map(|field| (field, present(field)));
+    let others = [
+        ("securityGroup", of_group),
+        ("vpc.subnetIds", set("vpc.subnetIds")),
+        ("serviceRegion", set("serviceRegion")),
+        ("enablePrivateDns", is("enablePrivateDns", true)),
+    ];
+    let refusal = |(field, is_set)| {
+        rule(field, "does not apply to a gateway", "remove it, or use type Interface", [is_gateway(), is_set])
+    };
+    others.into_iter().chain(whole).map(refusal).collect()
 }
 
 /// What the API server would refuse in a new `object` whose VpcEndpoint spec is at `spec_path`.
@@ -172,7 +236,13 @@ pub fn root_validations(spec_path: &str) -> Vec<Value> {
             })
         })
     };
-    rules().into_iter().flat_map(pair).collect()
+    let [new_type, old_type] = ["self", "oldSelf"].map(|object| is_gateway().cel(&format!("{object}.{spec_path}")));
+    let fixed_type = json!({
+        "rule": format!("{new_type} == {old_type}"),
+        "message": "cannot be changed; delete this object and create it again",
+        "fieldPath": format!(".{spec_path}.type"),
+    });
+    rules().into_iter().flat_map(pair).chain([fixed_type]).collect()
 }
 
 /// `x-kubernetes-validations` for `spec.tags`.
@@ -196,6 +266,7 @@ fn lookup<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
 
 impl Claim {
     fn holds(&self, spec: &Value) -> bool {
+        let is_plain = |name: &Value| name.as_str().is_some_and(|name| !name.is_empty() && !name.starts_with('*'));
         let entries = |path| lookup(spec, path).and_then(Value::as_array).into_iter().flatten();
         match self {
             Self::Over(path, most) => match lookup(spec, path) {
@@ -210,7 +281,9 @@ impl Claim {
                 text.starts_with('{') && text.ends_with('}')
             }
             Self::Lists(path, wanted) => entries(path).any(|entry| entry == wanted),
-            Self::EntryLacks(path, list) => entries(path).any(|entry| !set(list).holds(entry)),
+            Self::Plain(path) => lookup(spec, path).is_some_and(is_plain),
+            Self::ListsPlain(path) => entries(path).any(is_plain),
+            Self::Entry(path, claim) => entries(path).any(|entry| claim.holds(entry)),
             Self::Not(claim) => !claim.holds(spec),
             Self::All(claims) => claims.iter().all(|claim| claim.holds(spec)),
             Self::Any(claims) => claims.iter().any(|claim| claim.holds(spec)),
@@ -234,8 +307,12 @@ impl Claim {
                 format!("({} && {text}.startsWith('{{') && {text}.endsWith('}}'))", present(path))
             }
             Self::Lists(path, wanted) => format!("({} && '{wanted}' in {spec}.{path})", present(path)),
-            Self::EntryLacks(path, list) => {
-                format!("({} && {spec}.{path}.exists(entry, !{}))", present(path), set(list).cel("entry"))
+            Self::Plain(path) => format!("({} && !{spec}.{path}.startsWith('*'))", set(path).cel(spec)),
+            Self::ListsPlain(path) => {
+                format!("({} && {spec}.{path}.exists(name, !name.startsWith('*')))", present(path))
+            }
+            Self::Entry(path, claim) => {
+                format!("({} && {spec}.{path}.exists(entry, {}))", present(path), claim.cel("entry"))
             }
             Self::Not(claim) => format!("(!{})", claim.cel(spec)),
             Self::All(claims) if claims.len() == 1 => joined(claims, ""),

@@ -9,7 +9,9 @@ use super::unset::{boxed_if_set, is_unset};
 const DOMAIN: &str =
     r"^[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?(\.[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?)*\.?$";
 const HOSTNAME: &str = r"^(@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?)$";
-const FULL_NAME: &str = r"^(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?$";
+const FULL_NAME: &str = r"^(\*|([A-Za-z0-9_-]|\{zone(Id)?\}){1,63})(\.([A-Za-z0-9_-]|\{zone(Id)?\}){1,63})*\.?$";
+const ZONAL_HOSTNAME: &str =
+    r"^(\*\.)?([A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]*\{zone(Id)?\}(\.?([A-Za-z0-9_-]|\{zone(Id)?\}))*$";
 const LABEL: &str = r"^[a-z0-9]([a-z0-9-]*[a-z0-9])?$";
 const OPTIONAL_LABEL: &str = r"^([a-z0-9]([a-z0-9-]*[a-z0-9])?)?$";
 const ANNOTATION_PREFIX: &str = r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/$";
@@ -118,6 +120,11 @@ pub struct Record {
     #[schemars(length(max = 100), inner(length(max = 253), regex(pattern = HOSTNAME)))]
     #[serde(skip_serializing_if = "is_unset")]
     pub additional_hostnames: Vec<String>,
+    /// Names to publish once for each availability zone of the endpoint, leading to its name there. `{zoneId}` stands
+    /// for the zone's id, such as `use1-az1`, and `{zone}` for its name. `*` may be the first label.
+    #[schemars(length(max = 16), inner(length(max = 253), regex(pattern = ZONAL_HOSTNAME)))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub zonal_hostnames: Vec<String>,
     /// A Service of type ExternalName to create in this namespace, pointing at the record. Needs `hostname`.
     #[serde(skip_serializing_if = "is_unset")]
     pub external_name_service: NamedObject,
@@ -183,7 +190,8 @@ pub struct ExternalDnsOutput {
     #[schemars(length(max = 61), regex(pattern = LABEL))]
     #[serde(skip_serializing_if = "is_unset")]
     pub name: String,
-    /// The full names to publish. `*` may be the first label. Required, unless `multiclusterDNS` gives a name.
+    /// The full names to publish. `*` may be the first label. One with `{zoneId}` or `{zone}` in it is published for
+    /// each availability zone, and leads to the endpoint's name there. Required, unless `multiclusterDNS` gives a name.
     #[schemars(length(max = 100), inner(length(max = 254), regex(pattern = FULL_NAME)))]
     #[serde(skip_serializing_if = "is_unset")]
     pub hostnames: Vec<String>,

@@ -9,9 +9,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::admission;
 use super::custom_dns::CustomDns;
 use super::endpoint_status::VpcEndpointStatus;
+use super::field_error::Invalid;
 use super::managed::{Managed, status_accessors};
 use super::probe::Probe;
 use super::unset::{boxed_if_set, is_unset};
+use super::values::{Ports, Protocol};
 
 /// Keeps a VpcEndpoint until what it made in AWS is gone.
 pub const FINALIZER: &str = "vpcendpoint.avo.openshift.io/finalizer";
@@ -29,7 +31,7 @@ pub const MIGRATE_DNS_ANNOTATION: &str = "avo.openshift.io/migrate-dns";
     status = "VpcEndpointStatus",
     derive = "PartialEq",
     derive = "Default",
-    doc = "A VpcEndpoint is an AWS PrivateLink connection: an interface endpoint, its security group and its DNS name.",
+    doc = "A VpcEndpoint is an AWS PrivateLink connection: an interface endpoint with its security group and DNS name, or a gateway endpoint.",
     printcolumn(name = "Status", type_ = "string", json_path = ".status.status"),
     printcolumn(name = "ID", type_ = "string", json_path = ".status.vpcEndpointId"),
     printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
@@ -40,10 +42,10 @@ pub const MIGRATE_DNS_ANNOTATION: &str = "avo.openshift.io/migrate-dns";
     printcolumn = r#"{"name":"Message","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Ready\")].message"}"#
 )]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["securityGroup"]))]
+
 pub struct VpcEndpointSpec {
     /// The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`.
-    /// Changing it replaces the endpoint.
+    /// One of AWS's own can go by its short name, such as `sts` or `ecr.api`. Changing it replaces the endpoint.
     #[serde(skip_serializing_if = "is_unset")]
     pub service_name: String,
     /// Where to find the service's name when `serviceName` is unset.
@@ -53,10 +55,16 @@ pub struct VpcEndpointSpec {
     #[schemars(length(max = 64), pattern(r"^[A-Za-z0-9-]*$"))]
     #[serde(skip_serializing_if = "is_unset")]
     pub service_region: String,
-    /// Who may reach the endpoint.
+    /// `Interface`, the default, or `Gateway`: a route to S3 or DynamoDB, with no security group and no DNS name. It
+    /// cannot be changed.
+    #[serde(rename = "type")]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub endpoint_type: EndpointType,
+    /// Who may reach the endpoint. Without this field, the cluster's nodes may, on TCP port 443. `{}` admits no one.
+    #[serde(default = "SecurityGroup::omitted", skip_serializing_if = "SecurityGroup::is_omitted")]
     #[schemars(transform = super::crds::without_default)]
     pub security_group: SecurityGroup,
-    /// The VPC and subnets to put the endpoint in.
+    /// The VPC and subnets to put the endpoint in. Without this field, they are discovered.
     #[serde(skip_serializing_if = "is_unset")]
     pub vpc: Vpc,
     /// The endpoint's region. Defaults to the cluster's. Excludes `vpc.autoDiscoverSubnets` and
@@ -79,6 +87,10 @@ pub struct VpcEndpointSpec {
     /// Names to publish for the endpoint when it does not use private DNS.
     #[serde(skip_serializing_if = "is_unset", deserialize_with = "boxed_if_set")]
     pub custom_dns: Option<Box<CustomDns>>,
+    /// A Service of type ExternalName to keep in this namespace. It points at the first of `status.dnsNames` that is no
+    /// wildcard, on every DNS path and through a migration.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub cluster_service: NamedObject,
     /// The endpoint policy, as a JSON object. Defaults to full access, which removing it restores.
     #[schemars(length(max = 20480))]
     #[serde(skip_serializing_if = "is_unset")]
@@ -115,6 +127,13 @@ pub struct VpcEndpointSpec {
     /// on with the defaults.
     #[serde(skip_serializing_if = "is_unset")]
     pub probe: Option<Probe>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum EndpointType {
+    #[default]
+    Interface,
+    Gateway,
 }
 
 /// A service name, given or read from another object.
@@ -183,18 +202,43 @@ pub struct SecurityGroup {
     /// object from being Ready, and private DNS from being turned on.
     #[serde(skip_serializing_if = "is_unset")]
     pub external_clients_only: bool,
+    /// The spec has no `securityGroup`, which differs from an empty one.
+    #[serde(skip)]
+    pub omitted: bool,
+}
+
+impl SecurityGroup {
+    fn omitted() -> Self {
+        Self { omitted: true, ..Self::default() }
+    }
+
+    fn is_omitted(&self) -> bool {
+        *self == Self::omitted()
+    }
+
+    /// The ingress rules, or the default one.
+    pub(crate) fn ingress(&self) -> &[SecurityGroupRule] {
+        static HTTPS: [SecurityGroupRule; 1] = [SecurityGroupRule {
+            protocol: String::new(),
+            from_port: 443,
+            to_port: 443,
+            cidr_ip: String::new(),
+            cidr_ipv6: String::new(),
+        }];
+        if self.is_omitted() { &HTTPS } else { &self.ingress_rules }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SecurityGroupRule {
-    /// `tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.
+    /// `tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number. With a port, defaults to `tcp`.
     #[serde(skip_serializing_if = "is_unset")]
     pub protocol: String,
     /// The first port of the range. For ICMP, the type, or -1 for all.
     #[serde(skip_serializing_if = "is_unset", deserialize_with = "saturating")]
     pub from_port: i32,
-    /// The last port of the range. For ICMP, the code, or -1 for all.
+    /// The last port of the range, by default `fromPort`. For ICMP, the code, or -1 for all.
     #[serde(skip_serializing_if = "is_unset", deserialize_with = "saturating")]
     pub to_port: i32,
     /// The IPv4 block that the rule applies to. With no block, see `useVpcCidr`.
@@ -207,6 +251,19 @@ pub struct SecurityGroupRule {
     pub cidr_ipv6: String,
 }
 
+impl SecurityGroupRule {
+    pub(crate) fn protocol(&self) -> Result<Protocol, Invalid> {
+        let has_port = (self.from_port, self.to_port) != (0, 0);
+        if has_port && self.protocol.trim().is_empty() { Ok(Protocol::Tcp) } else { self.protocol.parse() }
+    }
+
+    pub(crate) fn ports(&self, protocol: Protocol) -> Result<Ports, Invalid> {
+        // For ICMP, 0 is a code.
+        let is_single = self.to_port == 0 && matches!(protocol, Protocol::Tcp | Protocol::Udp);
+        Ports::new(protocol, self.from_port, if is_single { self.from_port } else { self.to_port })
+    }
+}
+
 /// The API server stores integers beyond their `int32` format, and one unreadable object would fail a whole listing.
 fn saturating<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i32, D::Error> {
     f64::deserialize(deserializer).map(|number| number as i32)
@@ -216,12 +273,16 @@ fn saturating<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i32, D::Erro
 #[serde(default, rename_all = "camelCase")]
 pub struct Vpc {
     /// Use the cluster's private subnets, one in each zone that the service supports. They are found from their tags
-    /// and from where the nodes are.
+    /// and from where the nodes are. This is the default if nothing else is named.
     #[serde(skip_serializing_if = "is_unset")]
     pub auto_discover_subnets: bool,
     /// The subnets to use, at most one in each zone, when `autoDiscoverSubnets` is false.
     #[serde(skip_serializing_if = "is_unset")]
     pub subnet_ids: Vec<String>,
+    /// For a gateway, the route tables to give the route. Defaults to those of the discovered subnets and of the nodes.
+    #[schemars(length(max = 200), inner(length(max = 64), pattern(r"^rtb-[0-9a-z-]+$")))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub route_table_ids: Vec<String>,
     /// Discover only subnets that have all of these tags.
     #[serde(skip_serializing_if = "is_unset")]
     pub subnet_tags: Vec<TagFilter>,

@@ -51,10 +51,17 @@ pub struct VpcEndpointStatus {
     /// The endpoint's subnets.
     #[serde(skip_serializing_if = "is_unset")]
     pub subnet_ids: Vec<String>,
+    /// The endpoint's availability zones.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub zones: Vec<AvailabilityZone>,
+    /// The route tables that have their route through this gateway endpoint.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub route_table_ids: Vec<String>,
     /// The endpoint's network interfaces.
     #[serde(skip_serializing_if = "is_unset")]
     pub network_interface_ids: Vec<String>,
-    /// The endpoint that the main name leads to: this one, or another cluster's while this one is on standby.
+    /// The endpoint that the main name leads to: this one, or another cluster's while this one is on standby. For a
+    /// gateway, the endpoint that has the route.
     #[serde(skip_serializing_if = "is_unset")]
     pub name_holder: Option<NameHolder>,
     /// The operator's own notes, which cleanup depends on. Monitoring should read the conditions instead.
@@ -88,7 +95,10 @@ impl VpcEndpointStatus {
     }
     /// Whether something was or may have been created, which ties the object to its account and region.
     pub fn names_resources(&self) -> bool {
-        !self.vpc_endpoint_id.is_empty() || !self.security_group_id.is_empty() || self.managed.group_requested
+        !self.vpc_endpoint_id.is_empty()
+            || !self.security_group_id.is_empty()
+            || self.managed.group_requested
+            || self.managed.gateway_requested
     }
 
     /// The endpoint, group and zone that it names.
@@ -97,6 +107,20 @@ impl VpcEndpointStatus {
         let ids = [self.vpc_endpoint_id.as_str(), &self.security_group_id, zone_id.as_str()];
         ids.into_iter().filter(|id| !id.is_empty()).map(String::from).collect()
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AvailabilityZone {
+    /// The zone's name, such as `us-east-1a`. It differs between accounts.
+    pub name: Box<str>,
+    /// The zone's id, such as `use1-az1`. It is the same in every account.
+    pub id: Box<str>,
+    /// The endpoint's subnet there.
+    pub subnet_id: Box<str>,
+    /// The endpoint's name there.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub dns_name: Box<str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -38,6 +38,12 @@ pub struct Ledger {
     /// The security group was asked for, and may exist though status does not name it yet.
     #[serde(skip_serializing_if = "is_unset")]
     pub group_requested: bool,
+    /// The same for a gateway endpoint.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub gateway_requested: bool,
+    /// The Service that was made for `clusterService`.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub cluster_service: String,
     /// `dnsPath` no longer follows the two `enablePrivateDns` switches.
     #[serde(skip_serializing_if = "is_unset")]
     pub path_decided: bool,

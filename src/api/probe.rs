@@ -50,7 +50,7 @@ impl VpcEndpointSpec {
 
     /// The first port of each TCP ingress rule, in the order written.
     pub(crate) fn tcp_ports(&self) -> impl Iterator<Item = u16> {
-        let tcp = self.security_group.ingress_rules.iter().filter(|rule| rule.protocol.parse() == Ok(Protocol::Tcp));
+        let tcp = self.security_group.ingress().iter().filter(|rule| rule.protocol() == Ok(Protocol::Tcp));
         tcp.filter_map(|rule| u16::try_from(rule.from_port).ok()).filter(|port| *port > 0)
     }
 }

@@ -87,6 +87,7 @@ impl Account {
             "ec2:DescribeInstances" => dry_run!(self, action, |ec2| ec2.describe_instances()),
             "ec2:DescribeNetworkAcls" => dry_run!(self, action, |ec2| ec2.describe_network_acls()),
             "ec2:DescribeNetworkInterfaces" => dry_run!(self, action, |ec2| ec2.describe_network_interfaces()),
+            "ec2:DescribeRouteTables" => dry_run!(self, action, |ec2| ec2.describe_route_tables()),
             "ec2:DescribeSecurityGroupRules" => dry_run!(self, action, |ec2| ec2.describe_security_group_rules()),
             "ec2:DescribeSecurityGroups" => dry_run!(self, action, |ec2| ec2.describe_security_groups()),
             "ec2:DescribeSubnets" => dry_run!(self, action, |ec2| ec2.describe_subnets()),

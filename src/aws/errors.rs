@@ -97,6 +97,7 @@ fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
         | "InvalidGroup.Duplicate"
         | "InvalidPermission.Duplicate"
         | "ConflictingDomainExists"
+        | "RouteAlreadyExists"
         | "OperationInProgress"
         | "PriorRequestNotComplete"
         | "ConcurrentModification"

@@ -60,6 +60,17 @@ impl Fleet {
         Self::connect(kube, operator_namespace, config, confined_to, true).await
     }
 
+    /// As [`Self::load`], but with no objects where the CRDs are not installed yet.
+    pub async fn load_even_before_install(target: &Target, inquiry: &Inquiry) -> anyhow::Result<Self> {
+        let (kube, operator_namespace) = (target.connection.client().await?, inquiry.operator_namespace());
+        let (confined_to, has_objects) = match readable_namespace(&kube, &inquiry.scope).await {
+            Err(error) if error.is::<CrdError>() => (None, false),
+            listed => (listed?, true),
+        };
+        let config = Arc::new(config_in_force(&kube, target, &operator_namespace).await?);
+        Self::connect(kube, operator_namespace, config, confined_to, has_objects).await
+    }
+
     /// Without `has_objects` it stays empty, for where VpcEndpoints cannot be listed.
     pub async fn connect(
         kube: Client,

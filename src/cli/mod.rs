@@ -6,6 +6,7 @@ mod examination;
 mod explain;
 mod flags;
 mod fleet;
+mod import;
 mod orphans;
 mod output;
 mod permissions;
@@ -60,6 +61,11 @@ enum Command {
         after_help = "Reads AWS with your own credentials, and writes nothing without --smoke. Exits with 1 if a check fails."
     )]
     Doctor(doctor::Args),
+    /// Print manifests that describe existing endpoints, for adopting them
+    #[command(
+        after_help = "Reads AWS with your own credentials, and writes nothing. Exits with 1 if it finds none to print."
+    )]
+    Import(import::Args),
     /// Validate objects and AvoConfig offline
     #[command(after_help = "Exits with 1 if any file has an error. Kinds of other groups are skipped.")]
     Check(check::Args),
@@ -92,6 +98,7 @@ async fn dispatch(cli: Cli, mut parser: clap::Command) -> anyhow::Result<Outcome
         Some(Command::Plan(args)) => return Box::pin(plan::run(&cli.target, &args)).await,
         Some(Command::Orphans(args)) => return Box::pin(orphans::run(&cli.target, &args)).await,
         Some(Command::Doctor(args)) => return Box::pin(doctor::run(&cli.target, &args)).await,
+        Some(Command::Import(args)) => return Box::pin(import::run(&cli.target, &args)).await,
         Some(Command::Check(args)) => return check::run(&args),
         Some(Command::Crds) => print(&crds::all().iter().map(crds::Crd::to_yaml).collect::<Result<String, _>>()?)?,
         Some(Command::Completions { shell }) => {

@@ -81,7 +81,19 @@ pub struct EndpointChange {
     pub remove_subnets: Vec<String>,
     pub add_groups: Vec<String>,
     pub remove_groups: Vec<String>,
+    pub add_route_tables: Vec<String>,
+    pub remove_route_tables: Vec<String>,
     pub options: EndpointOptions,
+}
+
+impl EndpointChange {
+    pub(crate) fn attached(&self) -> impl Iterator<Item = &String> {
+        self.add_subnets.iter().chain(&self.add_groups).chain(&self.add_route_tables)
+    }
+
+    pub(crate) fn detached(&self) -> impl Iterator<Item = &String> {
+        self.remove_subnets.iter().chain(&self.remove_groups).chain(&self.remove_route_tables)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -91,6 +103,7 @@ pub struct Endpoint {
     pub service: String,
     pub service_region: Option<String>,
     pub is_interface: bool,
+    pub is_gateway: bool,
     /// Another AWS service made it, and only that service can change it.
     pub is_requester_managed: bool,
     pub state: State,
@@ -99,6 +112,7 @@ pub struct Endpoint {
     pub subnet_ids: Vec<String>,
     pub group_ids: Vec<String>,
     pub interface_ids: Vec<String>,
+    pub route_table_ids: Vec<String>,
     pub dns_names: Vec<String>,
     /// The hosted zone of the regional name, which an alias record needs.
     pub dns_zone_id: String,
@@ -108,7 +122,7 @@ pub struct Endpoint {
     pub dns_record_ip_type: String,
     pub inbound_resolver_only: bool,
     pub tags: Tags,
-    /// It has been seen available with a subnet. A modified endpoint is `pending` again, and still serves.
+    /// It has been seen available with a subnet or route table. A modified endpoint is `pending` again, and still serves.
     pub has_served: bool,
     /// It has been seen available with private DNS on.
     pub has_published: bool,
@@ -117,7 +131,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn serves(&self) -> bool {
-        !self.subnet_ids.is_empty()
+        !(self.subnet_ids.is_empty() && self.route_table_ids.is_empty())
             && (self.state == State::Available || (self.state == State::Pending && self.has_served))
     }
 
@@ -136,6 +150,10 @@ impl Endpoint {
         let Some((regional, _)) = self.regional_name().and_then(|name| name.split_once('.')) else { return Vec::new() };
         let zonal = |name| Some((str::strip_prefix(name, regional)?.strip_prefix('-')?.split('.').next()?, name));
         self.own_names().filter_map(zonal).collect()
+    }
+
+    pub(crate) fn name_in_zone(&self, zone: &str) -> Option<&str> {
+        self.zonal_names().into_iter().find(|(candidate, _)| *candidate == zone).map(|(_, name)| name)
     }
 
     /// S3 lists each with `*.` in front.
@@ -185,6 +203,7 @@ impl Endpoint {
     pub fn apply(&mut self, change: &EndpointChange) {
         edit_ids(&mut self.subnet_ids, &change.add_subnets, &change.remove_subnets);
         edit_ids(&mut self.group_ids, &change.add_groups, &change.remove_groups);
+        edit_ids(&mut self.route_table_ids, &change.add_route_tables, &change.remove_route_tables);
         let options = &change.options;
         self.private_dns = options.private_dns.unwrap_or(self.private_dns);
         self.inbound_resolver_only = options.inbound_resolver_only.unwrap_or(self.inbound_resolver_only);
@@ -213,7 +232,8 @@ impl Row for Endpoint {
     }
 
     fn keys(&self) -> Vec<u64> {
-        let mut keys = vec![key(("vpc", &self.vpc_id)), key(("service", &self.vpc_id, &self.service))];
+        let role = if self.is_gateway { "gateway" } else { "service" };
+        let mut keys = vec![key(("vpc", &self.vpc_id)), key((role, &self.vpc_id, &self.service))];
         if self.private_dns {
             keys.push(key(("private", &self.vpc_id, &self.service)));
             let names = self.private_names();
@@ -252,6 +272,11 @@ impl Endpoints {
         self.find(key(("vpc", vpc_id)))
     }
 
+    pub(crate) fn gateways_to(&self, vpc_id: &str, service: &str) -> impl Iterator<Item = &Arc<Endpoint>> {
+        self.find(key(("gateway", vpc_id, service)))
+    }
+
+    /// Gateways are left out: they have no name to share.
     pub fn for_service(&self, vpc_id: &str, service: &str) -> impl Iterator<Item = &Arc<Endpoint>> {
         self.find(key(("service", vpc_id, service)))
     }

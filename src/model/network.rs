@@ -87,6 +87,8 @@ pub struct EndpointService {
     pub acceptance_required: bool,
     pub private_names: Vec<DnsName>,
     pub private_name_verified: bool,
+    /// It takes gateway endpoints.
+    pub has_gateway: bool,
 }
 
 /// An endpoint that waits for a service's owner to accept it.

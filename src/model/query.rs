@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{
     Connection, EndpointService, Endpoints, Failure, Filter, Filters, Groups, Instances, Interface, Lookup, Records,
-    Row, Rules, Subnet, Table, Tags, Vpc, Zone, ZoneSummary,
+    RouteTable, Row, Rules, ServiceNames, Subnet, Table, Tags, Vpc, Zone, ZoneSummary,
 };
 use crate::api::values::ZoneId;
 
@@ -44,6 +44,9 @@ pub enum Query {
     Referrers(String),
     /// As `VpcZones`, for an object that needs no access to Route53 and only wants to name what is in its way.
     VpcZonesIfAllowed(String),
+    RouteTables,
+    /// AWS's own services, in this region or in another that can be reached from it.
+    ServiceNames(Option<String>),
 }
 
 impl Query {
@@ -55,6 +58,8 @@ impl Query {
             Self::Rules => "security_group_rules",
             Self::Subnets => "subnets",
             Self::Vpcs => "vpcs",
+            Self::RouteTables => "route_tables",
+            Self::ServiceNames(_) => "service_names",
             Self::Service { .. } => "endpoint_services",
             Self::Addresses(_) | Self::Interfaces => "network_interfaces",
             Self::Referrers(_) => "referring_groups",
@@ -98,6 +103,8 @@ pub enum Answer {
     Instances(Arc<Instances>),
     RecordCounts(Arc<BTreeMap<ZoneId, usize>>),
     Interfaces(Arc<Table<Interface>>),
+    RouteTables(Arc<Table<RouteTable>>),
+    ServiceNames(Arc<ServiceNames>),
     /// AWS says that the service or zone does not exist.
     Missing,
 }
@@ -112,7 +119,8 @@ macro_rules! on_tables {
             (Answer::Subnets($table), $(Answer::Subnets($other))?) => Some($then),
             (Answer::Vpcs($table), $(Answer::Vpcs($other))?) => Some($then),
             (Answer::Interfaces($table), $(Answer::Interfaces($other))?) => Some($then),
-            (Answer::Records($table), $(Answer::Records($other))?) => Some($then),
+            (Answer::RouteTables($table), $(Answer::RouteTables($other))?) => Some($then),
+(Answer::Records($table), $(Answer::Records($other))?) => Some($then),
             _ => None,
         }
     };

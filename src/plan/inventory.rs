@@ -96,7 +96,11 @@ impl Inventory {
         let own_endpoints = distinct(candidates.filter(|endpoint| {
             let has_plain_name = endpoint.tags.get(tags::NAME) == Some(&endpoint_name);
             let has_own_group = own_groups.iter().any(|group| endpoint.group_ids.contains(&group.id));
-            is_own(cx, &endpoint.id, &endpoint.tags, has_plain_name, has_own_group)
+            // A gateway has no group to be known by, so there this object's own ledger must do.
+            let is_in_ledger = endpoint.is_gateway
+                && status.managed.object_uid == cx.subject.uid
+                && endpoint.tags.clusters().next().is_none();
+            is_own(cx, &endpoint.id, &endpoint.tags, has_plain_name, has_own_group || is_in_ledger)
         }));
         Self { endpoints, groups, own_endpoints, own_groups, vpcs: Vec::new() }
     }

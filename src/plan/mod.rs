@@ -22,6 +22,7 @@ pub(crate) mod probe;
 mod problem;
 mod route53;
 mod security_group;
+mod service_name;
 mod sharing;
 mod step;
 mod tag_sets;

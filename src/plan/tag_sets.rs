@@ -76,10 +76,14 @@ pub(super) fn for_new_resource(cx: &Context<'_>, target: &Target<'_>, name: &str
     fitted(tags, &Tags::default())
 }
 
-pub(super) fn endpoint_name(cx: &Context<'_>, inventory: &Inventory, group: &Group) -> String {
+pub(super) fn endpoint_name(cx: &Context<'_>, inventory: &Inventory, group: Option<&Group>) -> String {
     let plain = cx.subject.plain_name("vpce");
     let is_taken = inventory.endpoints.named(&plain).any(|other| !other.state.is_going() && !inventory.owns(&other.id));
-    if is_taken || group.name != cx.subject.plain_name("sg") { cx.subject.hashed_name("vpce") } else { plain }
+    if is_taken || group.is_some_and(|group| group.name != cx.subject.plain_name("sg")) {
+        cx.subject.hashed_name("vpce")
+    } else {
+        plain
+    }
 }
 
 /// The users' keys that we wrote to a resource with these tags, and that the spec no longer has.

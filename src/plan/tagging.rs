@@ -36,21 +36,27 @@ pub(super) fn converge(
 ) -> Outcome<TagStatus> {
     cx.draft(status, |step| {
         facts.actions.iter().filter_map(Action::tags).for_each(|tags| step.status.record(target, tags.keys()));
-        let Some(group) = facts.group.filter(|_| !target.policy.is_shared) else { return };
-        // After lost status, the spec's tags on our own group are taken to be ours.
-        let on_group = target.wanted.tags.iter().filter(|(key, value)| group.tags.get(key) == Some(value));
-        step.status.record(target, on_group.map(|(key, _)| key));
+        let gateway = target.endpoints.current.as_ref().filter(|current| current.is_gateway);
+        let first_made = facts.group.map(|group| &group.tags).or(gateway.map(|gateway| &gateway.tags));
+        let Some(present) = first_made.filter(|_| !target.policy.is_shared) else { return };
+        // After lost status, the spec's tags on the first thing that we made are taken to be ours.
+        let written = target.wanted.tags.iter().filter(|(key, value)| present.get(key) == Some(value));
+        step.status.record(target, written.map(|(key, _)| key));
+
         let mut has_dropped_tags = facts.zone_has_dropped_tags;
         if let Some(current) = &target.endpoints.current {
-            let wanted = for_endpoint(step, target, facts, current, group);
+            let wanted = for_endpoint(step, target, facts, current);
             has_dropped_tags |= retag(step, target, [(&current.id, &current.tags)], &wanted);
         }
-        let mut wanted = tag_sets::for_resource(step, target.wanted, facts.path, &group.tags);
-        wanted.extend([tag(tags::NAME, &group.name)]);
-        has_dropped_tags |= retag(step, target, [(&group.id, &group.tags)], &wanted);
-        let Ok(rules) = step.rules([&group.id], Pace::Routine) else { return };
-        let ours = rules.of_group(&group.id).filter(|rule| rule.tags.by_operator() && !rule.is_placeholder());
-        has_dropped_tags |= retag(step, target, ours.map(|rule| (&rule.id, &rule.tags)), &target.wanted.tags);
+        if let Some(group) = facts.group {
+            let mut wanted = tag_sets::for_resource(step, target.wanted, facts.path, &group.tags);
+            wanted.extend([tag(tags::NAME, &group.name)]);
+            has_dropped_tags |= retag(step, target, [(&group.id, &group.tags)], &wanted);
+
+            let Ok(rules) = step.rules([&group.id], Pace::Routine) else { return };
+            let ours = rules.of_group(&group.id).filter(|rule| rule.tags.by_operator() && !rule.is_placeholder());
+            has_dropped_tags |= retag(step, target, ours.map(|rule| (&rule.id, &rule.tags)), &target.wanted.tags);
+        }
         step.status.tag_keys.retain(|key| has_dropped_tags || target.wanted.tags.contains_key(key));
     })
 }
@@ -63,10 +69,10 @@ impl TagStatus {
     }
 }
 
-fn for_endpoint(cx: &Context<'_>, target: &Target<'_>, facts: &Facts<'_>, current: &Endpoint, group: &Group) -> TagMap {
+fn for_endpoint(cx: &Context<'_>, target: &Target<'_>, facts: &Facts<'_>, current: &Endpoint) -> TagMap {
     let mut wanted = tag_sets::for_resource(cx, target.wanted, facts.path, &current.tags);
     if current.tags.get(tags::NAME).is_none() {
-        wanted.extend([tag(tags::NAME, tag_sets::endpoint_name(cx, target.inventory, group))]);
+        wanted.extend([tag(tags::NAME, tag_sets::endpoint_name(cx, target.inventory, facts.group))]);
     }
     let is_private = facts.path == DnsPath::PrivateDns;
     if let Some(names) = if is_private { Some(&[][..]) } else { target.shared_names() } {

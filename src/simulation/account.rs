@@ -75,6 +75,7 @@ impl Account {
                     acceptance_required: false,
                     private_names: vec![DnsName::from_aws(private_name(name))],
                     private_name_verified: true,
+                    has_gateway: false,
                 }))
             }
             Query::Addresses(ids) if ids.is_empty() => Answer::Addresses(Vec::new()),

@@ -13,7 +13,7 @@ const SETTINGS: &str = "config/examples/operator-settings.yaml";
 pub const PROBE: &str = "config/examples/probe.yaml";
 const CUSTOMER: &str = "222222222222";
 
-fn manifests_in(dir: &str) -> Vec<String> {
+pub fn manifests_in(dir: &str) -> Vec<String> {
     let names = fs::read_dir(repository().join(dir)).unwrap().map(|entry| entry.unwrap().file_name());
     names.map(|name| format!("{dir}/{}", name.display())).filter(|path| path.ends_with(".yaml")).collect()
 }
@@ -22,7 +22,7 @@ fn manifests_in(dir: &str) -> Vec<String> {
 async fn every_manifest_passes_check_and_admission() {
     let sandbox = Sandbox::new();
     let cluster = sandbox.cluster("alpha").prepare().await;
-    let files = [manifests_in("config"), manifests_in("config/examples")].concat();
+    let files = [manifests_in("config"), manifests_in("config/examples"), manifests_in("config/recipes")].concat();
     assert!(files.contains(&SETTINGS.to_owned()));
 
     for file in &files {

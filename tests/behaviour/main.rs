@@ -19,6 +19,7 @@ mod private_dns;
 mod probe;
 mod process;
 mod real_aws;
+mod recipes;
 mod replacement;
 mod route53;
 mod shared_vpc;

@@ -6,7 +6,7 @@ use crate::api::custom_dns::{
     Route53PrivateHostedZone,
 };
 use crate::api::field_error::{FieldError, Findings, Invalid};
-use crate::api::values::{DnsName, Hostname, ZoneId, identifiers};
+use crate::api::values::{DnsName, Hostname, ZonalName, ZoneId, identifiers};
 
 const ZONE: &str = "spec.customDns.route53PrivateHostedZone";
 const OUTPUTS: &str = "spec.customDns.externalDns.outputs";
@@ -33,6 +33,8 @@ pub struct Route53 {
     pub associations: Vec<Association>,
     /// `hostname` first, then the additional ones, without repeats. Empty if only the zone is wanted.
     pub hostnames: Vec<Hostname>,
+    /// Relative to the zone, as `hostnames` are.
+    pub zonal_hostnames: Vec<ZonalName>,
     /// The ExternalName Service's name. If set, `hostnames[0]` exists and is no wildcard.
     pub service_name: Option<String>,
     pub record_type: RecordType,
@@ -70,8 +72,9 @@ pub struct Multicluster {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Output {
     pub name: String,
-    /// In the order given. Empty only if there is a multicluster name.
+    /// In the order given. Empty only if there is a zonal or a multicluster name.
     pub hostnames: Vec<DnsName>,
+    pub zonal_hostnames: Vec<ZonalName>,
     pub ttl: Option<u32>,
     /// The one given, or both of external-dns's defaults. Each ends in `/`.
     pub annotation_prefixes: Vec<String>,
@@ -118,6 +121,7 @@ fn uses_route53(zone: &Route53PrivateHostedZone) -> bool {
         || zone.domain_name_ref.is_some()
         || !zone.associated_vpcs.is_empty()
         || !record.additional_hostnames.is_empty()
+        || !record.zonal_hostnames.is_empty()
         || [&zone.id, &zone.domain_name, &record.hostname, &record.external_name_service.name]
             .iter()
             .any(|text| is_set(text))
@@ -135,6 +139,11 @@ fn route53(
         via_profile: zone.via_profile,
         associations: associations.collect(),
         hostnames: hostnames(record, found),
+        zonal_hostnames: found.list(
+            format_args!("{ZONE}.record.zonalHostnames"),
+            &record.zonal_hostnames,
+            ZonalName::parse,
+        ),
         service_name: found.optional(
             format_args!("{ZONE}.record.externalNameService.name"),
             &record.external_name_service.name,
@@ -247,8 +256,19 @@ fn outputs(written: &[ExternalDnsOutput], has_multicluster_name: bool, found: &m
 
 fn output(field: &str, entry: &ExternalDnsOutput, found: &mut Findings) -> Option<Output> {
     let prefix = found.optional(format_args!("{field}.annotationPrefix"), &entry.annotation_prefix, annotation_prefix);
+    let parse = |text: &str| match ZonalName::is_meant(text) {
+        false => DnsName::parse_with_wildcard(text).map(|name| (Some(name), None)),
+        true if entry.address_source == Some(AddressSource::Ip) => Err(Invalid::value(
+            text,
+            "leads to a zone's name, not to addresses",
+            "put it in an output without addressSource: ip",
+        )),
+        true => ZonalName::parse(text).map(|name| (None, Some(name))),
+    };
+    let names = found.list(format_args!("{field}.hostnames"), &entry.hostnames, parse);
     Some(Output {
-        hostnames: found.list(format_args!("{field}.hostnames"), &entry.hostnames, DnsName::parse_with_wildcard),
+        hostnames: names.iter().filter_map(|(plain, _)| plain.clone()).collect(),
+        zonal_hostnames: names.into_iter().filter_map(|(_, zonal)| zonal).collect(),
         ttl: entry.ttl.and_then(|seconds| found.keep(format_args!("{field}.ttl"), ttl(seconds))),
         annotation_prefixes: prefix
             .map_or_else(|| DEFAULT_ANNOTATION_PREFIXES.map(String::from).to_vec(), |one| vec![one]),

@@ -14,7 +14,7 @@ pub use dns::{Association, Dns, Multicluster, Output, Route53, ZoneSelector};
 pub use network::{Firewall, Rule, Subnets, VpcPool};
 
 pub use super::custom_dns::{AddressSource, RecordPolicy, RecordType};
-pub use super::endpoint::{DeletionPolicy, DnsOptions, DnsRecordIpType, IpAddressType, TagFilter};
+pub use super::endpoint::{DeletionPolicy, DnsOptions, DnsRecordIpType, EndpointType, IpAddressType, TagFilter};
 use super::endpoint::{SecretReference, VpcEndpointSpec};
 use super::field_error::{FieldError, Findings, Invalid};
 use super::limits::Limits;
@@ -31,6 +31,10 @@ pub struct ValidSpec {
     pub access: Access,
     pub service: ServiceSource,
     pub service_region: Option<String>,
+    pub endpoint_type: EndpointType,
+    /// A gateway's. If there are any, `subnets` is not used.
+    pub route_table_ids: Vec<String>,
+    pub cluster_service: Option<String>,
     pub subnets: Subnets,
     pub firewall: Firewall,
     pub enable_private_dns: bool,
@@ -46,6 +50,12 @@ pub struct ValidSpec {
     pub adopt_endpoint_id: Option<String>,
     /// An error here stops only the probe.
     pub probe: Option<Result<ProbeSettings, FieldError>>,
+}
+
+impl ValidSpec {
+    pub(crate) fn is_gateway(&self) -> bool {
+        self.endpoint_type == EndpointType::Gateway
+    }
 }
 
 /// As whom and where to call AWS: the part of a spec that cleanup needs.
@@ -83,7 +93,10 @@ impl VpcEndpointSpec {
             access: access(self, found),
             service,
             service_region: found.optional("spec.serviceRegion", &self.service_region, identifiers::region),
-            subnets: network::subnets(&self.vpc, found),
+            endpoint_type: self.endpoint_type,
+            route_table_ids: network::route_table_ids(self, found),
+            cluster_service: found.optional("spec.clusterService.name", &self.cluster_service.name, identifiers::label),
+            subnets: network::subnets(self, found),
             firewall: network::firewall(&self.security_group, found),
             enable_private_dns: self.enable_private_dns,
             dns: self.dns(),

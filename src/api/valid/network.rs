@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use ipnet::IpNet;
 
-use crate::api::endpoint::{SecurityGroup, SecurityGroupRule, TagFilter, Vpc};
+use crate::api::endpoint::{EndpointType, SecurityGroup, SecurityGroupRule, TagFilter, VpcEndpointSpec};
 use crate::api::field_error::{Findings, Invalid};
 use crate::api::values::{Ports, identifiers};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subnets {
-    /// Neither `subnetIds` nor `autoDiscoverSubnets`, as in objects that were written as v1alpha1.
+    /// None is named, and the spec points away from the cluster's own.
     Unspecified,
     /// Not empty, in the order given.
     Given(Vec<String>),
@@ -46,10 +46,20 @@ pub struct Rule {
     pub cidr: Option<IpNet>,
 }
 
-pub(super) fn subnets(vpc: &Vpc, found: &mut Findings) -> Subnets {
+pub(super) fn route_table_ids(spec: &VpcEndpointSpec, found: &mut Findings) -> Vec<String> {
+    let ids = if spec.endpoint_type == EndpointType::Gateway { &spec.vpc.route_table_ids[..] } else { &[] };
+    found.list("spec.vpc.routeTableIds", ids, |id| identifiers::resource_id("rtb", id))
+}
+
+pub(super) fn subnets(spec: &VpcEndpointSpec, found: &mut Findings) -> Subnets {
+    let vpc = &spec.vpc;
     if !vpc.auto_discover_subnets {
         let ids = found.list("spec.vpc.subnetIds", &vpc.subnet_ids, |id| identifiers::resource_id("subnet", id));
-        return if ids.is_empty() { Subnets::Unspecified } else { Subnets::Given(ids) };
+        if !ids.is_empty() {
+            return Subnets::Given(ids);
+        } else if super::is_set(&spec.region) || !vpc.ids.is_empty() || !vpc.tags.is_empty() {
+            return Subnets::Unspecified;
+        }
     }
     let vpcs = if vpc.tags.is_empty() {
         let ids = found.list("spec.vpc.ids", &vpc.ids, |id| identifiers::resource_id("vpc", id));
@@ -70,7 +80,7 @@ fn tag_filters(field: &str, filters: &[TagFilter], found: &mut Findings) -> Vec<
 pub(super) fn firewall(group: &SecurityGroup, found: &mut Findings) -> Firewall {
     let group_id = |id: &str| identifiers::resource_id("sg", id);
     Firewall {
-        ingress: rules("spec.securityGroup.ingressRules", &group.ingress_rules, found),
+        ingress: rules("spec.securityGroup.ingressRules", group.ingress(), found),
         egress: rules("spec.securityGroup.egressRules", &group.egress_rules, found),
         use_vpc_cidr: group.use_vpc_cidr,
         additional_group_ids: found.list("spec.securityGroup.additionalIds", &group.additional_ids, group_id),
@@ -84,9 +94,9 @@ fn rules(list: &str, written: &[SecurityGroupRule], found: &mut Findings) -> BTr
     for (index, rule) in written.iter().enumerate() {
         let ipv4 = found.optional(format_args!("{list}[{index}].cidrIp"), &rule.cidr_ip, |text| block(text, false));
         let ipv6 = found.optional(format_args!("{list}[{index}].cidrIpv6"), &rule.cidr_ipv6, |text| block(text, true));
-        let ports = found.keep(format_args!("{list}[{index}].protocol"), rule.protocol.parse()).and_then(|protocol| {
-            found.keep(format_args!("{list}[{index}]"), Ports::new(protocol, rule.from_port, rule.to_port))
-        });
+        let ports = found
+            .keep(format_args!("{list}[{index}].protocol"), rule.protocol())
+            .and_then(|protocol| found.keep(format_args!("{list}[{index}]"), rule.ports(protocol)));
         if let Some(ports) = ports {
             rules.extend([ipv4.or(ipv6), ipv6.or(ipv4)].map(|cidr| Rule { ports, cidr }));
         }

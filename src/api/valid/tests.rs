@@ -46,7 +46,23 @@ fn what_go_clients_store_for_unset_fields_means_unset() {
     let stored = spec(json!({ "vpc": {}, "serviceNameRef": {}, "customDns": { "route53PrivateHostedZone": zone } }));
     assert_eq!(stored, spec(json!({})));
     let valid = stored.validate().unwrap();
-    assert_eq!((valid.subnets, valid.dns), (Subnets::Unspecified, Ok(Dns::None)));
+    let discovered = Subnets::Discover { vpcs: VpcPool::Cluster, subnet_tags: Vec::new() };
+    assert_eq!((valid.subnets, valid.dns), (discovered, Ok(Dns::None)));
+}
+
+#[test]
+fn defaults_fill_in_only_what_had_no_meaning_before() {
+    let ingress = |fields| {
+        let rules = spec(fields).validate().unwrap().firewall.ingress;
+        rules.iter().map(|rule| rule.ports.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(ingress(json!({})), ["tcp/443"]);
+    assert_eq!(ingress(json!({ "securityGroup": {} })), [""; 0]);
+    let rules =
+        json!([{ "fromPort": 80 }, { "protocol": "udp", "fromPort": 53 }, { "protocol": "icmp", "fromPort": 8 }]);
+    assert_eq!(ingress(json!({ "securityGroup": { "ingressRules": rules } })), ["tcp/80", "udp/53", "icmp/8:0"]);
+    assert!(spec(json!({ "securityGroup": { "ingressRules": [{}] } })).validate().is_err());
+    assert_eq!(spec(json!({ "region": "us-east-1" })).validate().unwrap().subnets, Subnets::Unspecified);
 }
 
 #[test]
@@ -95,7 +111,7 @@ fn an_output_defaults_to_both_annotation_prefixes() {
 fn every_error_is_reported_with_its_field_and_none_blocks_cleanup() {
     let written = spec(json!({
         "vpc": { "subnetIds": ["subnet-1", "subnet-*"] },
-        "securityGroup": { "egressRules": [{ "protocol": "tcp", "fromPort": 443, "cidrIp": "::/0" }] },
+        "securityGroup": { "egressRules": [{ "protocol": "tcp", "fromPort": 443, "toPort": 80, "cidrIp": "::/0" }] },
         "policyDocument": "[]",
         "tags": { "AWS:x": "", "team": "a" },
     }));

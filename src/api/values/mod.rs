@@ -3,7 +3,9 @@
 mod dns_name;
 pub mod identifiers;
 mod ports;
+mod zonal_name;
 
 pub use dns_name::{DnsName, Hostname};
 pub use identifiers::ZoneId;
 pub use ports::{Ports, Protocol};
+pub use zonal_name::ZonalName;

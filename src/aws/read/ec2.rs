@@ -7,13 +7,19 @@ use aws_sdk_ec2::types::Filter;
 
 use super::parse_cache::{CacheFilter, ParseCache};
 use super::{Read, ec2_types, paged, token};
+use crate::api::valid::EndpointType;
 use crate::aws::limiter::Lane;
 use crate::aws::session::{Call, Session};
-use crate::model::{Answer, By, Class, Connection, Failure, Filters, Instances, Query, Row, State};
+use crate::model::{
+    Answer, By, Class, Connection, Endpoint, EndpointService, Failure, Filters, Instances, Query, Row, ServiceNames,
+    State,
+};
 
 const PAGE_SIZE: i32 = 1000;
 /// A first listing is parsed in full, which takes several times its size in memory.
 const FIRST_PAGE_SIZE: i32 = 400;
+/// DescribeRouteTables refuses a larger page.
+const ROUTE_TABLES_PER_PAGE: i32 = 100;
 const FILTER_VALUES_PER_CALL: usize = 200;
 const LONGEST_FILTER_VALUE: usize = 255;
 const DESCRIBE_SERVICES: &str = "ec2:DescribeVpcEndpointServices";
@@ -43,7 +49,7 @@ macro_rules! listing {
         ) -> Read {
             let mut found = Vec::new();
             for (by, values) in filters.groups() {
-                let page_size = if cache.is_empty() && by != By::Group { FIRST_PAGE_SIZE } else { PAGE_SIZE };
+                let page_size = page_size(&Query::$answer, cache.is_empty() && by != By::Group);
                 for filter in &calls_for(by, values, $id, &found) {
                     let known = &*cache;
                     let rows = paged($action, |cursor| async move {
@@ -76,6 +82,17 @@ listing!(subnets, Subnets, "ec2:DescribeSubnets", describe_subnets, subnets, sub
 listing!(vpcs, Vpcs, "ec2:DescribeVpcs", describe_vpcs, vpcs, vpc, "vpc-id");
 #[rustfmt::skip]
 listing!(interfaces, Interfaces, "ec2:DescribeNetworkInterfaces", describe_network_interfaces, network_interfaces, interface, "network-interface-id");
+
+#[rustfmt::skip]
+listing!(route_tables, RouteTables, "ec2:DescribeRouteTables", describe_route_tables, route_tables, route_table, "route-table-id");
+
+fn page_size(query: &Query, is_first: bool) -> i32 {
+    match query {
+        Query::RouteTables => ROUTE_TABLES_PER_PAGE,
+        _ if is_first => FIRST_PAGE_SIZE,
+        _ => PAGE_SIZE,
+    }
+}
 
 /// The filter of each call that these values need. Ids go in a filter too: one that is gone fails a whole call by ids.
 fn calls_for<T: Row>(by: By, values: &BTreeSet<Arc<str>>, id_filter: &str, found: &[Arc<T>]) -> Vec<Option<Filter>> {
@@ -184,6 +201,34 @@ pub(super) async fn may_revoke(session: &Session, lane: Lane, group_id: &str, ru
     }
 }
 
+pub(super) async fn service_names(session: &Session, lane: Lane, region: Option<&str>) -> Read {
+    let found = describe!(
+        session,
+        lane,
+        DESCRIBE_SERVICES,
+        |ec2| ec2.describe_vpc_endpoint_services().set_service_regions(region.map(|region| vec![region.to_owned()])),
+        service_details,
+        ec2_types::own_service_names
+    );
+    let mut names: Vec<_> = found.flatten().collect();
+    names.sort_by_key(|(name, offered)| (name.clone(), *offered as u8));
+    Ok(Answer::ServiceNames(Arc::new(ServiceNames(names))))
+}
+
+/// For `import`: the endpoints, each with the text of its policy, of which a listing keeps only a fingerprint.
+pub(super) async fn endpoints_with_policies(session: &Session, vpc_id: Option<&str>) -> Read<Vec<(Endpoint, String)>> {
+    let filters = &vpc_id.map(|id| vec![Filter::builder().name("vpc-id").values(id).build()]);
+    let found = describe!(
+        session,
+        Lane::Urgent,
+        "ec2:DescribeVpcEndpoints",
+        |ec2| ec2.describe_vpc_endpoints().set_filters(filters.clone()),
+        vpc_endpoints,
+        |listed| Some(listed.policy_document.clone().unwrap_or_default()).zip(ec2_types::endpoint(listed))
+    );
+    Ok(found.map(|(policy, endpoint)| (endpoint, policy)).collect())
+}
+
 /// Services in this region share calls. One unknown name fails a whole call, so a failed one is split.
 pub(super) async fn service(session: &Session, lane: Lane, name: &str, region: Option<&str>) -> Read {
     let turn = || session.read(DESCRIBE_SERVICES, lane);
@@ -227,9 +272,11 @@ async fn services(
     };
     let answer = |name: &String| {
         // S3 and DynamoDB are described twice, in either order, and the gateway has no private name.
-        let described =
-            found.iter().filter(|it| it.service_name() == Some(name)).max_by_key(|it| ec2_types::has_interface(it));
-        Ok(described.map_or(Answer::Missing, |service| Answer::Service(Arc::new(ec2_types::service(service)))))
+        let described = found.iter().filter(|it| it.service_name() == Some(name));
+        let has_gateway = described.clone().any(|it| ec2_types::offers(it, EndpointType::Gateway));
+        let service = described.max_by_key(|it| ec2_types::offers(it, EndpointType::Interface)).map(ec2_types::service);
+        Ok(service
+            .map_or(Answer::Missing, |service| Answer::Service(Arc::new(EndpointService { has_gateway, ..service }))))
     };
     Some(names.iter().map(answer).collect())
 }

@@ -3,10 +3,11 @@
 use aws_sdk_ec2::types as sdk;
 use jiff::Timestamp;
 
+use crate::api::valid::EndpointType;
 use crate::api::values::{DnsName, Ports};
 use crate::model::{
-    Connection, Direction, Endpoint, EndpointService, Group, Interface, NodeInterface, Permission, Policy, Rule,
-    Source, State, Subnet, Tags, Vpc,
+    Connection, Direction, Endpoint, EndpointService, Group, Interface, NodeInterface, Permission, Policy, RouteTable,
+    Rule, Source, State, Subnet, Tags, Vpc, short_name,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -27,11 +28,13 @@ pub(in crate::aws) fn endpoint(endpoint: sdk::VpcEndpoint) -> Option<Endpoint> {
     let id = endpoint.vpc_endpoint_id()?;
     let own_entry = endpoint.dns_entries().iter().find(|entry| entry.dns_name().and_then(Endpoint::id_in) == Some(id));
     let options = endpoint.dns_options();
+    let has_type = |word| endpoint.vpc_endpoint_type().is_some_and(|kind| kind.as_str().eq_ignore_ascii_case(word));
     Some(Endpoint {
         id: id.to_owned(),
         // The SDK knows these states only with a capital, which is not how AWS sends them.
         state: State::from_aws(endpoint.state().map_or("", sdk::State::as_str)),
-        is_interface: endpoint.vpc_endpoint_type().is_some_and(|kind| kind.as_str().eq_ignore_ascii_case("interface")),
+        is_interface: has_type("interface"),
+        is_gateway: has_type("gateway"),
         is_requester_managed: endpoint.requester_managed.unwrap_or_default(),
         created: endpoint
             .creation_timestamp()
@@ -59,6 +62,7 @@ pub(in crate::aws) fn endpoint(endpoint: sdk::VpcEndpoint) -> Option<Endpoint> {
         service_region: endpoint.service_region.filter(|region| !region.is_empty()),
         subnet_ids: sorted(endpoint.subnet_ids.into_iter().flatten()),
         interface_ids: sorted(endpoint.network_interface_ids.into_iter().flatten()),
+        route_table_ids: sorted(endpoint.route_table_ids.into_iter().flatten()),
         ..Endpoint::default()
     })
 }
@@ -137,8 +141,29 @@ pub(super) fn node_interfaces(instance: &sdk::Instance) -> Vec<NodeInterface> {
     interfaces.filter_map(|it| described(it.vpc_id(), it.subnet_id(), it.groups())).collect()
 }
 
-pub(super) fn has_interface(service: &sdk::ServiceDetail) -> bool {
-    service.service_type().iter().any(|detail| detail.service_type() == Some(&sdk::ServiceType::Interface))
+pub(super) fn route_table(table: sdk::RouteTable) -> Option<RouteTable> {
+    let in_force = table.associations().iter().filter(|association| {
+        let state = association.association_state().and_then(|it| it.state());
+        state.is_none_or(|state| ["associated", "associating"].contains(&state.as_str()))
+    });
+    Some(RouteTable {
+        is_main: in_force.clone().any(|association| association.main == Some(true)),
+        subnet_ids: sorted(in_force.filter_map(|association| association.subnet_id.clone())),
+        id: table.route_table_id?,
+        vpc_id: table.vpc_id.unwrap_or_default(),
+    })
+}
+
+pub(super) fn offers(service: &sdk::ServiceDetail, wanted: EndpointType) -> bool {
+    let wanted = if wanted == EndpointType::Gateway { sdk::ServiceType::Gateway } else { sdk::ServiceType::Interface };
+    service.service_type().iter().any(|detail| detail.service_type() == Some(&wanted))
+}
+
+/// `None` if it is not one of AWS's own.
+pub(super) fn own_service_names(service: sdk::ServiceDetail) -> Option<Vec<(String, EndpointType)>> {
+    let name = service.service_name().filter(|name| short_name(name).is_some())?;
+    let offered = [EndpointType::Interface, EndpointType::Gateway].into_iter().filter(|it| offers(&service, *it));
+    Some(offered.map(|offered| (name.to_owned(), offered)).collect())
 }
 
 /// Its main private name comes first.
@@ -158,6 +183,7 @@ pub(super) fn service(service: &sdk::ServiceDetail) -> EndpointService {
         acceptance_required: service.acceptance_required.unwrap_or_default(),
         private_names,
         zones: sorted(service.availability_zones().iter().cloned()),
+        has_gateway: offers(service, EndpointType::Gateway),
     }
 }
 

@@ -49,6 +49,8 @@ pub(super) async fn fetch(
         Query::Subnets => Box::pin(ec2::subnets(session, filters, lane, cache)),
         Query::Vpcs => Box::pin(ec2::vpcs(session, filters, lane, cache)),
         Query::Interfaces => Box::pin(ec2::interfaces(session, filters, lane, cache)),
+        Query::RouteTables => Box::pin(ec2::route_tables(session, filters, lane, cache)),
+        Query::ServiceNames(region) => Box::pin(ec2::service_names(session, lane, region.as_deref())),
         Query::Referrers(group_id) => Box::pin(ec2::referrers(session, lane, group_id)),
         Query::Service { name, region } => Box::pin(ec2::service(session, lane, name, region.as_deref())),
         Query::Addresses(interface_ids) => Box::pin(ec2::addresses(session, lane, interface_ids)),
@@ -66,6 +68,16 @@ pub(super) async fn fetch(
     match read.await {
         Err(failure) if failure.class == Class::Gone && is_route53(query) => Ok(Answer::Missing),
         answer => answer,
+    }
+}
+
+impl crate::aws::Account {
+    /// Each with the text of its policy. This read is not shared.
+    pub(crate) async fn endpoints_with_policies(
+        &self,
+        vpc_id: Option<&str>,
+    ) -> Read<Vec<(crate::model::Endpoint, String)>> {
+        ec2::endpoints_with_policies(&self.session, vpc_id).await
     }
 }
 

@@ -16,7 +16,8 @@ const DELETE: &str = "ec2:DeleteVpcEndpoints";
 
 pub(in crate::aws) fn creation(ec2: aws_sdk_ec2::Client, new: &NewEndpoint) -> CreateVpcEndpointFluentBuilder {
     ec2.create_vpc_endpoint()
-        .vpc_endpoint_type(VpcEndpointType::Interface)
+        .vpc_endpoint_type(if new.is_gateway() { VpcEndpointType::Gateway } else { VpcEndpointType::Interface })
+        .set_route_table_ids(some(&new.route_table_ids))
         .vpc_id(&new.vpc_id)
         .service_name(&new.service)
         .set_service_region(new.service_region.clone())
@@ -62,6 +63,8 @@ pub(in crate::aws) fn modification(
         .set_remove_subnet_ids(some(&change.remove_subnets))
         .set_add_security_group_ids(some(&change.add_groups))
         .set_remove_security_group_ids(some(&change.remove_groups))
+        .set_add_route_table_ids(some(&change.add_route_tables))
+        .set_remove_route_table_ids(some(&change.remove_route_tables))
         .set_private_dns_enabled(change.options.private_dns)
         .set_policy_document(policy(&change.options))
         .set_reset_policy((change.options.policy == Some(None)).then_some(true))

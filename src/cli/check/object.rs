@@ -119,9 +119,11 @@ fn endpoint_findings(spec: &VpcEndpointSpec) -> Findings {
     let dns_severity = if spec.enable_private_dns { Severity::Warning } else { Severity::Error };
     let mut findings = match spec.validate() {
         Err(invalid) => errors(invalid),
-        Ok(valid) if valid.subnets == Subnets::Unspecified && valid.adopt_endpoint_id.is_none() => {
-            let invalid =
-                Invalid::new("names no subnets, so no endpoint can be created", "set subnetIds or autoDiscoverSubnets");
+        Ok(valid) if valid.subnets == Subnets::Unspecified && valid.route_table_ids.is_empty() => {
+            let invalid = Invalid::new(
+                "names no subnets, so no endpoint can be created",
+                "set subnetIds, or a gateway's routeTableIds",
+            );
             vec![(Severity::Warning, invalid.at("spec.vpc"))]
         }
         Ok(_) => Vec::new(),

@@ -203,6 +203,7 @@ fn sample_writes(caller: &Caller, cluster_id: &str, service: Option<&str>) -> BT
         service_region: None,
         subnet_ids: known.subnet_ids.clone(),
         group_ids: Vec::new(),
+        route_table_ids: Vec::new(),
         options: EndpointOptions { private_dns: Some(false), ..EndpointOptions::default() },
         tags: tags.clone(),
         token: String::new(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::network::Placement;
 use super::report::Check;
-use crate::api::valid::{AddressSource, Association, Dns};
+use crate::api::valid::{AddressSource, Association, Dns, EndpointType};
 use crate::api::{DnsPath, VpcEndpoint, VpcEndpointStatus};
 use crate::aws::Account;
 use crate::cli::examination::local_cause;
@@ -78,6 +78,9 @@ impl Caller {
                 self.needs(INTERFACES, None)
             }
             _ => {}
+        }
+        if spec.endpoint_type == EndpointType::Gateway {
+            self.needs("ec2:DescribeRouteTables", None);
         }
         if spec.probe.is_some() {
             self.needs(INTERFACES, None);

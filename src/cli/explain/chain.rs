@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::diagnosis::Diagnosis;
 use super::path;
+use crate::api::valid::EndpointType;
 use crate::api::values::{DnsName, ZoneId};
 use crate::api::{DnsPath, VpcEndpointStatus};
 use crate::aws::Account;
@@ -34,6 +35,7 @@ pub mod kind {
     pub const PROVIDER: &str = "endpoint service";
     pub const SUBNETS: &str = "subnets";
     pub const SUBNET: &str = "subnet";
+    pub const ROUTE_TABLE: &str = "route table";
     pub const GROUP: &str = "security group";
     pub const RULE: &str = "rule";
     pub const NETWORK: &str = "network";
@@ -115,6 +117,13 @@ pub async fn trace(fleet: &Fleet, examined: &Examined, broken: Option<&Diagnosis
     let mut links = services(fleet, examined);
     if let Some(account) = &examined.account {
         let listings = Listings::read(account).await?;
+        if examined.object.spec.endpoint_type == EndpointType::Gateway {
+            let text = format!("{}, through a gateway", status.vpc_endpoint_service_name);
+            return Ok(blamed(
+                Link::new(kind::PROVIDER, broken.is_none(), text).over(listings.gateways(status)),
+                broken,
+            ));
+        }
         match status.dns_path {
             Some(DnsPath::Route53) => links.push(zone(account, status).await?),
             Some(DnsPath::PrivateDns) => links.push(listings.private_dns(status)),
@@ -240,6 +249,24 @@ impl Listings {
         let provider = Link::new(kind::PROVIDER, true, &endpoint.service);
         Link::new(kind::ENDPOINT, endpoint.serves(), format!("{} is {}", endpoint.id, endpoint.state.as_str()))
             .over([provider, self.subnets(endpoint)].into_iter().chain(groups))
+    }
+
+    /// The object's own, and the one that it stands by for.
+    fn gateways(&self, status: &VpcEndpointStatus) -> Vec<Link> {
+        let link = |kind, endpoint: &Endpoint, note| {
+            let table = |id| Link::new(kind::ROUTE_TABLE, endpoint.serves(), format!("{id} has the route"));
+            let text = format!("{} is {}{note}", endpoint.describe(), endpoint.state.as_str());
+            Link::new(kind, endpoint.state.is_live(), text).over(endpoint.route_table_ids.iter().map(table))
+        };
+        let own = self.endpoints.get(&status.vpc_endpoint_id).filter(|own| !own.state.is_going());
+        let holder = status.name_holder.as_ref().and_then(|holder| self.endpoints.get(&holder.vpc_endpoint_id));
+        let holder = holder.filter(|holder| holder.id != status.vpc_endpoint_id);
+        let mut links = Vec::from_iter(holder.map(|holder| link(kind::HOLDER, holder, "; this object stands by")));
+        links.extend(
+            own.map(|own| link(kind::ENDPOINT, own, ""))
+                .or_else(|| holder.is_none().then(|| Link::absent(kind::ENDPOINT))),
+        );
+        links
     }
 
     fn subnets(&self, endpoint: &Endpoint) -> Link {

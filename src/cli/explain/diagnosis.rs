@@ -61,6 +61,7 @@ fn link(examined: &Examined, reason: &str, cause: Option<Cause>) -> &'static str
         reason::INVALID_SPEC | reason::CHANGE_REFUSED | reason::ADOPTION_REFUSED | reason::SUSPENDED => kind::SPEC,
         reason::REFERENCE_NOT_FOUND | reason::DOMAIN_NOT_ALLOWED => kind::SPEC,
         reason::NO_SUBNETS => kind::SUBNETS,
+        reason::NO_ROUTE_TABLES => kind::ROUTE_TABLE,
         reason::SERVICE_NOT_FOUND => kind::PROVIDER,
         reason::ZONE_NOT_FOUND | reason::ZONE_NOT_ASSOCIATED => kind::ZONE,
         reason::PEER_UNREACHABLE => kind::HOLDER,

@@ -123,16 +123,21 @@ fn of_action(action: &Action, made: &str, before: &Tags, groups: &Groups) -> Vec
 }
 
 fn new_endpoint(id: &str, new: &NewEndpoint) -> Change {
+    let lists = [
+        ("subnets", &new.subnet_ids),
+        ("security groups", &new.group_ids),
+        ("gateway for route tables", &new.route_table_ids),
+    ];
     let attached =
-        [format!("subnets: {}", new.subnet_ids.join(", ")), format!("security groups: {}", new.group_ids.join(", "))];
+        lists.into_iter().filter(|(_, ids)| !ids.is_empty()).map(|(what, ids)| format!("{what}: {}", ids.join(", ")));
     Change::new(Create, ENDPOINT, id, format!("to {}", new.service))
-        .with(attached.into_iter().chain(new.options.in_words()))
+        .with(attached.chain(new.options.in_words()))
         .tagged(&new.tags)
 }
 
 fn edits(change: &EndpointChange) -> impl Iterator<Item = String> {
-    let removed = change.remove_subnets.iter().chain(&change.remove_groups).map(|id| format!("- {id}"));
-    let added = change.add_subnets.iter().chain(&change.add_groups).map(|id| format!("+ {id}"));
+    let removed = change.detached().map(|id| format!("- {id}"));
+    let added = change.attached().map(|id| format!("+ {id}"));
     removed.chain(added).chain(change.options.in_words())
 }
 

@@ -1,6 +1,7 @@
 //! `plan`: what the operator would change, all the way to the end state.
 
 mod changes;
+mod consent;
 mod denials;
 mod files;
 mod text;
@@ -11,9 +12,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde::Serialize;
 
 use self::changes::Change;
+use self::consent::AssumedConsent;
 use self::denials::Denials;
 use self::files::Proposal;
-use super::examination::{Examined, examine, failed_call, reported_refusal};
+use super::examination::{Examined, examine_with, failed_call, reported_refusal};
 use super::flags::{Inquiry, Target};
 use super::fleet::Fleet;
 use super::output::{Outcome, warn};
@@ -115,7 +117,10 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         fleet.select(scope, name).or_else(|error| if others.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
     keys.retain(|key| concerns_all || name.is_some() || proposed.contains_key(key));
 
-    let examined = examine(&fleet, keys, Horizon::EndState).await?;
+    let consent = AssumedConsent::for_objects(&fleet, proposed.keys());
+    let examined =
+        examine_with(&fleet, keys, Horizon::EndState, async |account, query| consent.read(account, query).await)
+            .await?;
     if let Some(failure) = examined.iter().find_map(|it| it.prospect.skipped_read.as_ref()) {
         warn(&format!(
             "your AWS identity may not call {}; if the operator may, it can choose other subnets and rules",
@@ -123,7 +128,11 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         ));
     }
     let denials = Denials::foresee(&examined, &others).await;
-    let items = examined.iter().map(|it| Item::new(it, proposed.get(&it.key).copied().flatten()).with(denials.of(it)));
+    let items = examined.iter().map(|it| {
+        let mut item = Item::new(it, proposed.get(&it.key).copied().flatten()).with(denials.of(it));
+        item.notes.extend(consent.note(it));
+        item
+    });
     let unreadable =
         fleet.endpoints.objects.store.unreadable().into_iter().filter(|key| selects(key)).map(Item::unreadable);
     let others = others.iter().map(|run| Item::of_other(run).with(denials.of_other(run)));

@@ -92,6 +92,8 @@ pub struct NewEndpoint {
     pub service_region: Option<String>,
     pub subnet_ids: Vec<String>,
     pub group_ids: Vec<String>,
+    /// With any, it is a gateway.
+    pub route_table_ids: Vec<String>,
     pub options: EndpointOptions,
     pub tags: TagMap,
     pub token: String,
@@ -168,6 +170,10 @@ impl Action {
         match self {
             Self::CreateGroup { .. } | Self::DeleteGroup(_) => vec![Query::Groups],
             Self::Authorize { .. } | Self::Revoke { .. } => vec![Query::Rules, Query::Groups],
+            Self::CreateEndpoint(new) if new.is_gateway() => vec![Query::Endpoints, Query::RouteTables],
+            Self::ModifyEndpoint(_, change) if !change.add_route_tables.is_empty() => {
+                vec![Query::Endpoints, Query::RouteTables]
+            }
             Self::CreateEndpoint(new) => {
                 let service = Query::Service { name: new.service.clone(), region: new.service_region.clone() };
                 vec![Query::Endpoints, Query::Groups, Query::Subnets, service]
@@ -238,10 +244,16 @@ fn added_rules(group_id: &str, permissions: Vec<Permission>, tags: &TagMap, rece
 }
 
 impl NewEndpoint {
+    pub(crate) fn is_gateway(&self) -> bool {
+        !self.route_table_ids.is_empty()
+    }
+
     /// The reply to a creation can leave out what the request said.
     fn complete(self, mut endpoint: Endpoint, now: Timestamp) -> Box<Endpoint> {
+        let is_gateway = self.is_gateway();
         let change = EndpointChange {
             add_subnets: self.subnet_ids,
+            add_route_tables: self.route_table_ids,
             add_groups: self.group_ids,
             options: self.options,
             ..EndpointChange::default()
@@ -251,7 +263,8 @@ impl NewEndpoint {
             vpc_id: self.vpc_id,
             service: self.service,
             service_region: self.service_region,
-            is_interface: true,
+            is_interface: !is_gateway,
+            is_gateway,
             created: if endpoint.created == Timestamp::UNIX_EPOCH { now } else { endpoint.created },
             // A replayed token returns the endpoint of an earlier request, whose tags hold its DNS path.
             tags: if endpoint.tags.by_operator() { endpoint.tags.clone() } else { Tags::from(&self.tags) },

@@ -67,8 +67,8 @@ impl Display for Action {
                 f,
                 "create VPC endpoint to {} in {} ({})",
                 new.service,
-                listed(&new.subnet_ids),
-                listed(options(&new.options))
+                listed(new.subnet_ids.iter().chain(&new.route_table_ids)),
+                listed(new.is_gateway().then(|| "gateway".to_owned()).into_iter().chain(options(&new.options)))
             ),
             Self::ModifyEndpoint(id, change) => write!(f, "modify VPC endpoint {id}: {}", listed(edits(change))),
             Self::DeleteEndpoint(id) => write!(f, "delete VPC endpoint {id}"),
@@ -127,8 +127,8 @@ fn options(options: &EndpointOptions) -> impl Iterator<Item = String> {
 }
 
 fn edits(change: &EndpointChange) -> impl Iterator<Item = String> {
-    let attached = change.add_subnets.iter().chain(&change.add_groups).map(|id| format!("attach {id}"));
-    let detached = change.remove_subnets.iter().chain(&change.remove_groups).map(|id| format!("detach {id}"));
+    let attached = change.attached().map(|id| format!("attach {id}"));
+    let detached = change.detached().map(|id| format!("detach {id}"));
     attached.chain(detached).chain(options(&change.options))
 }
 

@@ -161,7 +161,7 @@ pub(super) fn stated_options(Wanted { spec, .. }: &Wanted) -> EndpointOptions {
 }
 
 /// `recorded` names the options that the spec has set, and that return to their defaults when it drops them.
-fn changed_options(recorded: &mut Vec<String>, target: &Target<'_>, endpoint: &Endpoint) -> EndpointOptions {
+pub(super) fn changed_options(recorded: &mut Vec<String>, target: &Target<'_>, endpoint: &Endpoint) -> EndpointOptions {
     let stated = stated_options(target.wanted);
     record(recorded, &names_of(&stated));
     let was_set = |name: &str| recorded.iter().any(|recorded| recorded == name);
@@ -203,6 +203,6 @@ pub(super) fn names_of(options: &EndpointOptions) -> Vec<String> {
     .collect()
 }
 
-fn without(ids: &[String], excluded: &[String]) -> Vec<String> {
+pub(super) fn without(ids: &[String], excluded: &[String]) -> Vec<String> {
     ids.iter().filter(|id| !excluded.contains(id)).cloned().collect()
 }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::SignedDuration;
+
 use super::{attributes, readiness};
 use crate::api::ledger::Replacement;
 use crate::backoff::Backoff;
@@ -17,7 +19,8 @@ use crate::plan::{naming, tag_sets};
 const REPLACEMENT_BACKOFF: Backoff = Backoff::doubling(Duration::from_secs(30), Duration::from_hours(6)).with_factor(4);
 
 status_part!(CreationStatus {} managed {
-    replacement: Option<Box<Replacement>>, token_salt: i64, options: Vec<String>, additional_group_ids: Vec<String>
+    replacement: Option<Box<Replacement>>, token_salt: i64, options: Vec<String>, additional_group_ids: Vec<String>,
+    gateway_requested: bool,
 });
 
 /// What other steps decided. Each fails while it is not known.
@@ -74,30 +77,65 @@ fn request(
     attributes::record(&mut step.status.additional_group_ids, &group_ids[1..]);
     let stated = EndpointOptions { private_dns: Some(false), ..attributes::stated_options(wanted) };
     attributes::record(&mut step.status.options, &attributes::names_of(&stated));
-    let (salt, limit) =
-        step.token_salt(&RetryKey::CreateEndpoint { vpc: target.vpc_id.clone(), private_dns }, step.status.token_salt);
+    let options = if private_dns { wanted.with_private_dns(service, stated) } else { stated };
+    let (new, limit) = new_endpoint(step, target, Some(&group), options);
+    let action = Action::CreateEndpoint(Box::new(NewEndpoint { subnet_ids, group_ids, ..new }));
+    Ok(step.attempt_within(action, limit).problem.verified())
+}
+
+/// As [`request`], for a gateway with these tables.
+pub(super) fn request_gateway(
+    step: &mut Draft<'_, CreationStatus>,
+    target: &Target<'_>,
+    route_table_ids: Vec<String>,
+) -> Verdict<Problem> {
+    wait_after_refusal(step, target)?;
+    let service = &target.endpoints.service;
+    if !step.service(service, None).map_err(Problem::verified)?.has_gateway {
+        let message = format!("spec.type: {service} takes no gateway endpoint");
+        return Err(Problem::stalled(reason::INVALID_SPEC, message).with_fix("create this object again without type"));
+    }
+    let options = attributes::stated_options(target.wanted);
+    attributes::record(&mut step.status.options, &attributes::names_of(&options));
+    let (new, limit) = new_endpoint(step, target, None, options);
+    let action = Action::CreateEndpoint(Box::new(NewEndpoint { route_table_ids, ..new }));
+    step.status.gateway_requested = step.may_have_effect(&action);
+    Ok(step.attempt_within(action, limit).problem.verified())
+}
+
+/// What the two types have in common, and the limit for the request's backoff.
+fn new_endpoint(
+    step: &mut Draft<'_, CreationStatus>,
+    target: &Target<'_>,
+    group: Option<&Group>,
+    options: EndpointOptions,
+) -> (NewEndpoint, SignedDuration) {
+    let key = RetryKey::CreateEndpoint { vpc: target.vpc_id.clone(), private_dns: options.private_dns == Some(true) };
+    let (salt, limit) = step.token_salt(&key, step.status.token_salt);
     step.status.token_salt = salt;
-    let name = tag_sets::endpoint_name(step, target.inventory, &group);
+    let name = tag_sets::endpoint_name(step, target.inventory, group);
+    let scope = group.map_or_else(|| format!("{} {}", step.subject.uid, target.vpc_id), |group| group.id.clone());
     let new = NewEndpoint {
         vpc_id: target.vpc_id.to_string(),
-        service: service.clone(),
-        service_region: wanted.spec.service_region.clone(),
-        subnet_ids,
-        group_ids,
-        options: if private_dns { wanted.with_private_dns(service, stated) } else { stated },
+        service: target.endpoints.service.clone(),
+        service_region: target.wanted.spec.service_region.clone(),
+        subnet_ids: Vec::new(),
+        group_ids: Vec::new(),
+        route_table_ids: Vec::new(),
+        options,
         tags: tag_sets::for_new_resource(step, target, &name, target.shared_names().unwrap_or_default()),
-        token: token(&step.status, target, &group),
+        token: token(&step.status, target, &scope),
     };
-    Ok(step.attempt_within(Action::CreateEndpoint(Box::new(new)), limit).problem.verified())
+    (new, limit)
 }
 
 /// The same for every try at one endpoint, whatever the other parameters: if they changed across a crash, AWS then
-/// refuses rather than make a second.
-fn token(ledger: &CreationStatus, target: &Target<'_>, group: &Group) -> String {
+/// refuses rather than make a second. `scope` differs between objects and between VPCs.
+fn token(ledger: &CreationStatus, target: &Target<'_>, scope: &str) -> String {
     let refused = ledger.replacement.as_ref().map_or("", |replacement| &replacement.vpc_endpoint_id);
     let service_region = target.wanted.spec.service_region.as_deref().unwrap_or_default();
     let salt = ledger.token_salt.to_string();
-    naming::digest(&[&group.id, &target.endpoints.service, service_region, &target.own.endpoint_id, refused, &salt], 48)
+    naming::digest(&[scope, &target.endpoints.service, service_region, &target.own.endpoint_id, refused, &salt], 48)
 }
 
 /// Each endpoint asks the provider for a decision, so one that ended badly is replaced ever more slowly.

@@ -46,8 +46,8 @@ pub(in crate::plan) fn modify_and_judge(
     })
 }
 
-fn modify(
-    step: &mut Draft<'_, ()>,
+pub(super) fn modify<S>(
+    step: &mut Draft<'_, S>,
     current: &Endpoint,
     NeededChange { mut change, obstacle }: NeededChange,
 ) -> Verdict {

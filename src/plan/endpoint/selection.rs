@@ -8,14 +8,22 @@ use crate::model::{Endpoint, Pace, State};
 use crate::plan::conditions::condition;
 use crate::plan::input::Wanted;
 use crate::plan::inventory::Inventory;
-use crate::plan::problem::{Verdict, reason};
+use crate::plan::problem::{Problem, Verdict, reason};
 use crate::plan::step::{Context, DriftPolicy, Outcome, status_part};
 use crate::plan::target::Selection;
 
 status_part!(SelectionStatus {
     vpc_endpoint_id: String, status: String, vpc_endpoint_service_name: String, subnet_ids: Vec<String>,
+    route_table_ids: Vec<String>,
     network_interface_ids: Vec<String>
 } managed { former_endpoints: Vec<FormerEndpoint> });
+
+/// Admission keeps the type from being edited, but an object can be made again over what an earlier one left.
+pub(in crate::plan) fn check_type(wanted: &Wanted, inventory: &Inventory) -> Verdict {
+    let Some(other) = inventory.live().find(|own| own.is_gateway != wanted.spec.is_gateway()) else { return Ok(()) };
+    let message = format!("spec.type: this object's {} is of the other type, and cannot change", other.id);
+    Err(Problem::stalled(reason::CHANGE_REFUSED, message).with_fix("delete this object and create it again"))
+}
 
 pub(in crate::plan) fn select(
     cx: &Context<'_>,
@@ -70,6 +78,7 @@ fn record(status: &mut SelectionStatus, selection: &Selection, inventory: &Inven
         }
         status.vpc_endpoint_service_name.clone_from(&selection.service);
         status.subnet_ids.clear();
+        status.route_table_ids.clear();
         status.network_interface_ids.clear();
         return;
     };
@@ -82,6 +91,7 @@ fn record(status: &mut SelectionStatus, selection: &Selection, inventory: &Inven
     status.status = current.state.as_str().to_owned();
     status.vpc_endpoint_service_name.clone_from(&current.service);
     status.subnet_ids.clone_from(&current.subnet_ids);
+    status.route_table_ids.clone_from(&current.route_table_ids);
     status.network_interface_ids.clone_from(&current.interface_ids);
 }
 

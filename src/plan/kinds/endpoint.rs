@@ -1,5 +1,6 @@
 //! The plan of a VpcEndpoint: its steps in order, and what each hands to the next.
 
+mod gateway;
 mod publication;
 mod removal;
 mod report;
@@ -7,7 +8,7 @@ mod report;
 pub use self::report::unplanned;
 use crate::api::valid::Subnets;
 use crate::api::{DnsPath, VpcEndpointStatus};
-use crate::model::{By, EndpointChange, Pace, Query, VpcId};
+use crate::model::{By, EndpointChange, Pace, Query, VpcId, is_short_name};
 use crate::plan::action::Action;
 use crate::plan::conditions::condition;
 use crate::plan::endpoint::{self, Prerequisites};
@@ -18,7 +19,7 @@ use crate::plan::problem::{Problem, Verdict};
 use crate::plan::route53::{self, Publication};
 use crate::plan::step::{Context, Draft, DriftPolicy};
 use crate::plan::target::{Selection, SharedNames, Target};
-use crate::plan::{Plan, dns_path, network, private_dns, security_group, tagging, takeover};
+use crate::plan::{Plan, dns_path, network, private_dns, security_group, service_name, tagging, takeover};
 
 /// The plan so far. Only this module and those beneath it hold one.
 type Steps<'a> = Draft<'a, VpcEndpointStatus>;
@@ -40,17 +41,26 @@ fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &Wanted) -> Verdict 
     let inventory = &Inventory::take(cx)?;
     plan.add(takeover::check_owner(cx, inventory, plan.part()))?;
     plan.add(route53::recover(cx, inventory, Some(&Removal::default()), plan.part()))?;
+    endpoint::check_type(wanted, inventory)?;
+    let wanted = &*plan.add(service_name::resolve(cx, wanted, inventory))?;
     let policy = &plan.add(takeover::drift_policy(cx, wanted, inventory, plan.part()));
     record_location(&mut plan.status, cx.subject);
     plan.add(takeover::adopt(cx, wanted, inventory, plan.part()))?;
 
     // Which endpoint, on which DNS path, and where? What cannot work is refused before anything is created.
     let endpoints = &plan.add(endpoint::select(cx, wanted, inventory, policy, plan.part()))?;
+    if wanted.spec.is_gateway() {
+        return gateway::converge(cx, plan, wanted, inventory, endpoints, policy);
+    }
     let path = plan.add(dns_path::decide(cx, wanted, inventory, policy, plan.part()));
     let (vpc_id, subnet_ids) = place(cx, plan, wanted, inventory, endpoints, policy, path)?;
     let is_migrating =
         path != DnsPath::PrivateDns && plan.add(dns_path::is_migrating(cx, wanted, inventory, plan.part()));
-    let publication = publication::prepare(cx, plan, wanted, endpoints, policy, path, &vpc_id)?;
+    let zones =
+        plan.add(network::describe_zones(cx, wanted, &vpc_id, endpoints.current.as_deref(), &subnet_ids, plan.part()));
+    let publication =
+        (path == DnsPath::Route53).then(|| plan.add(route53::prepare(cx, wanted, endpoints, &vpc_id, zones, policy)));
+    let publication = publication::check_tag_count(plan, wanted, endpoints, policy, publication)?;
     let shared = publication
         .as_ref()
         .map_or(Ok(SharedNames::default()), |it| it.as_ref().map(Publication::shared).map_err(Clone::clone));
@@ -102,6 +112,9 @@ fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &Wanted) -> Verdict 
 fn read_ahead(cx: &Context<'_>, wanted: &Wanted) {
     if matches!(wanted.spec.subnets, Subnets::Discover { .. }) && !cx.previous.vpc_id.is_empty() {
         cx.watch_part(Query::Subnets, By::Vpc.of(&cx.previous.vpc_id), cx.since_edit(Pace::Routine));
+    }
+    if is_short_name(&wanted.service) && !cx.previous.names_resources() {
+        cx.watch(Query::ServiceNames(wanted.spec.service_region.clone()), Pace::Rare);
     }
     if !wanted.nodes.instance_ids.is_empty() {
         cx.watch(Query::Instances(wanted.nodes.instance_ids.clone()), Pace::Rare);

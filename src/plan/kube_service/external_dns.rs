@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use super::WantedService;
 use crate::api::endpoint_status::NameHolder;
+use crate::api::field_error::Invalid;
 use crate::api::valid::{AddressSource, Dns, Output};
 use crate::api::values::DnsName;
 use crate::model::{Endpoint, Pace, Query, ServiceShape};
 use crate::plan::action::Timer;
 use crate::plan::dns_names::{check_allowed, cluster_name};
-use crate::plan::naming;
 use crate::plan::problem::{Problem, Verdict, reason};
 use crate::plan::step::{Context, Draft, Outcome, status_part};
 use crate::plan::target::{Target, waiting_for_endpoint};
+use crate::plan::{naming, network};
 
 const MAX_SERVICE_NAME: usize = 63;
 
@@ -48,7 +49,14 @@ fn wanted_services(step: &mut Draft<'_, ExternalDnsStatus>, target: &Target<'_>)
         hostnames.iter().try_for_each(|name| check_allowed(step, name))?;
         let endpoint =
             if output.address_source == AddressSource::Ip { target.serving()? } else { target.addressable(step)? };
-        for part in parts(step, endpoint, output, hostnames)? {
+        let service = format!("{}-{}", step.subject.name, output.name);
+        let (regional, zonal) = match output.address_source {
+            AddressSource::Zonal => (Vec::new(), hostnames),
+            _ => (hostnames, Vec::new()),
+        };
+        let whole =
+            (!regional.is_empty()).then(|| whole_part(step, endpoint, output, &service, regional)).transpose()?;
+        for part in whole.into_iter().chain(zonal_parts(step, target, endpoint, output, &service, &zonal)?) {
             let unseen: Vec<String> =
                 part.hostnames.iter().map(ToString::to_string).filter(|name| !published.contains(name)).collect();
             published.extend(unseen);
@@ -59,10 +67,17 @@ fn wanted_services(step: &mut Draft<'_, ExternalDnsStatus>, target: &Target<'_>)
     Ok(wanted)
 }
 
-fn parts(cx: &Context<'_>, endpoint: &Endpoint, output: &Output, hostnames: Vec<DnsName>) -> Verdict<Vec<Part>> {
-    let service = format!("{}-{}", cx.subject.name, output.name);
+fn whole_part(
+    cx: &Context<'_>,
+    endpoint: &Endpoint,
+    output: &Output,
+    service: &str,
+    hostnames: Vec<DnsName>,
+) -> Verdict<Part> {
     let targets = match output.address_source {
-        AddressSource::Regional => endpoint.regional_name().into_iter().map(String::from).collect(),
+        AddressSource::Regional | AddressSource::Zonal => {
+            endpoint.regional_name().into_iter().map(String::from).collect()
+        }
         AddressSource::Ip => {
             let changed = cx.timer(Timer::AddressFamily(endpoint.ip_address_type.clone()));
             let addresses = cx.addresses(&endpoint.interface_ids, Pace::Routine.since(changed))?;
@@ -71,26 +86,50 @@ fn parts(cx: &Context<'_>, endpoint: &Endpoint, output: &Output, hostnames: Vec<
             }
             addresses
         }
-        // A CNAME has one target, and a Service one set of them: so each zone gets its own name and Service.
-        AddressSource::Zonal => {
-            let part = |(zone, target): (&str, &str)| {
-                let hostnames = hostnames.iter().map(|name| in_zone(zone, name)).collect::<Verdict<_>>()?;
-                Ok(Part { service: format!("{service}-{zone}"), hostnames, targets: vec![target.to_owned()] })
-            };
-            let parts: Vec<Part> = endpoint.zonal_names().into_iter().map(part).collect::<Verdict<_>>()?;
-            return if parts.is_empty() { Err(waiting_for_endpoint()) } else { Ok(parts) };
-        }
     };
-    if targets.is_empty() { Err(waiting_for_endpoint()) } else { Ok(vec![Part { service, hostnames, targets }]) }
+    if targets.is_empty() {
+        Err(waiting_for_endpoint())
+    } else {
+        Ok(Part { service: service.to_owned(), hostnames, targets })
+    }
 }
 
-fn in_zone(zone: &str, name: &DnsName) -> Verdict<DnsName> {
-    let zonal = match name.as_str().strip_prefix("*.") {
+/// A CNAME has one target, and a Service one set of them: so each zone gets its own names and Service. `prefixed` get
+/// the zone's name as a further label.
+fn zonal_parts(
+    cx: &Context<'_>,
+    target: &Target<'_>,
+    endpoint: &Endpoint,
+    output: &Output,
+    service: &str,
+    prefixed: &[DnsName],
+) -> Verdict<Vec<Part>> {
+    if prefixed.is_empty() && output.zonal_hostnames.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut parts = Vec::new();
+    for zone in
+        network::zones_of(cx, target.wanted, &target.vpc_id, endpoint)?.iter().filter(|it| !it.dns_name.is_empty())
+    {
+        let filled_in = output.zonal_hostnames.iter().map(|name| name.in_zone(&zone.name, &zone.id));
+        let hostnames = prefixed.iter().map(|name| in_zone(&zone.name, name)).chain(filled_in);
+        let hostnames: Vec<DnsName> = hostnames.collect::<Result<_, _>>().map_err(|invalid| {
+            Problem::stalled(reason::INVALID_SPEC, invalid.at("spec.customDns.externalDns.outputs").to_string())
+        })?;
+        hostnames.iter().try_for_each(|name| check_allowed(cx, name))?;
+        parts.push(Part {
+            service: format!("{service}-{}", zone.name),
+            hostnames,
+            targets: vec![zone.dns_name.to_string()],
+        });
+    }
+    if parts.is_empty() { Err(waiting_for_endpoint()) } else { Ok(parts) }
+}
+
+fn in_zone(zone: &str, name: &DnsName) -> Result<DnsName, Invalid> {
+    DnsName::parse_with_wildcard(&match name.as_str().strip_prefix("*.") {
         Some(rest) => format!("*.{zone}.{rest}"),
         None => format!("{zone}.{name}"),
-    };
-    DnsName::parse_with_wildcard(&zonal).map_err(|invalid| {
-        Problem::stalled(reason::INVALID_SPEC, invalid.at("spec.customDns.externalDns.outputs").to_string())
     })
 }
 

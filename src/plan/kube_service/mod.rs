@@ -1,13 +1,16 @@
 //! The Kubernetes Services that an object owns. Anyone else's is never edited.
 
+mod cluster_service;
 mod external_dns;
 
 use std::mem::discriminant;
 use std::sync::Arc;
 
+pub(super) use self::cluster_service::point_cluster_service;
 pub(super) use self::external_dns::publish_through_external_dns;
 use super::action::{Action, Timer};
 use super::conditions::condition;
+use super::input::Goal;
 use super::problem::{Good, Problem, Verdict, listed, reason};
 use super::step::{Context, Draft, DriftPolicy, Outcome};
 use crate::api::conditions;
@@ -17,7 +20,7 @@ use crate::model::{KubeService, ServiceShape};
 /// A name, and what that Service is.
 pub(super) type WantedService = (String, ServiceShape);
 
-/// Makes these the object's only Services. `wanted` fails while they would lead nowhere.
+/// Makes these the object's only Services, besides the cluster Service. `wanted` fails while they would lead nowhere.
 pub(super) fn converge(
     cx: &Context<'_>,
     policy: &DriftPolicy,
@@ -33,31 +36,45 @@ pub(super) fn converge(
 fn ensure_only(step: &mut Draft<'_, ()>, policy: &DriftPolicy, wanted: Vec<WantedService>) -> Verdict<Good> {
     step.input.cluster.check_services()?;
     let names: Vec<String> = wanted.iter().map(|(name, _)| name.clone()).collect();
+    let wanted: Vec<WantedService> = wanted.into_iter().filter(|(name, _)| !is_cluster_service(step, name)).collect();
     let outcomes: Vec<Verdict> = wanted.into_iter().map(|(name, shape)| ensure(step, name, shape)).collect();
     outcomes.into_iter().collect::<Verdict>()?;
     let _ = step.include(retire_except(step, policy, &names));
 
-    let stored = conditions::find(&step.input.stored.conditions, condition::SERVICE);
-    let was_edited = step.running_since(&Timer::ServiceEdited).is_some()
-        || stored.is_some_and(|stored| stored.reason == reason::RECONCILED);
-    Ok(Good(
-        if was_edited { reason::RECONCILED } else { reason::CREATED },
-        format!("Service {} is as specified", listed(names)),
-    ))
+    Ok(in_order(step, &names))
 }
 
-fn ensure(step: &mut Draft<'_, ()>, name: String, shape: ServiceShape) -> Verdict {
+fn in_order(cx: &Context<'_>, names: &[String]) -> Good {
+    let stored = conditions::find(&cx.input.stored.conditions, condition::SERVICE);
+    let was_edited = cx.running_since(&Timer::ServiceEdited).is_some()
+        || stored.is_some_and(|stored| stored.reason == reason::RECONCILED);
+    Good(
+        if was_edited { reason::RECONCILED } else { reason::CREATED },
+        format!("Service {} is as specified", listed(names)),
+    )
+}
+
+/// That one has a step of its own, which wins if `customDns` asks for the same name.
+fn is_cluster_service(cx: &Context<'_>, name: &str) -> bool {
+    matches!(cx.input.goal, Goal::Converge(wanted) if wanted.spec.cluster_service.as_deref() == Some(name))
+}
+
+/// By name alone, since an object that is restored from a backup has a new UID.
+fn is_ours(cx: &Context<'_>, service: &KubeService) -> bool {
+    service.owner.as_ref().is_some_and(|(owner, _)| *owner == cx.subject.name)
+}
+
+fn ensure<S>(step: &mut Draft<'_, S>, name: String, shape: ServiceShape) -> Verdict {
     let subject = step.subject;
     let owner = Some((subject.name.clone(), subject.uid.clone()));
     let Some(existing) = step.input.cluster.service(&name) else {
         return Err(step.attempt(Action::CreateService(KubeService { name, uid: String::new(), owner, shape })));
     };
-    // By name alone, since an object that is restored from a backup has a new UID.
-    if existing.owner.as_ref().is_none_or(|(owner, _)| *owner != subject.name) {
+    if !is_ours(step, &existing) {
+        let field = if is_cluster_service(step, &name) { "clusterService" } else { "customDns" };
         let message = format!("The Service {}/{name} is someone else's", subject.namespace);
-        return Err(
-            Problem::stalled(reason::CONFLICT, message).with_fix("delete it, or choose another name in spec.customDns")
-        );
+        return Err(Problem::stalled(reason::CONFLICT, message)
+            .with_fix(format_args!("delete it, or choose another name in spec.{field}")));
     }
     let wanted = KubeService { name, uid: existing.uid.clone(), owner, shape };
     if wanted == *existing {
@@ -93,5 +110,10 @@ pub(super) fn remove_all(cx: &Context<'_>) -> Outcome<(), Verdict> {
 }
 
 fn unwanted(cx: &Context<'_>, kept: &[String]) -> Vec<Arc<KubeService>> {
-    cx.input.cluster.owned_services().into_iter().filter(|service| !kept.contains(&service.name)).collect()
+    cx.input
+        .cluster
+        .owned_services()
+        .into_iter()
+        .filter(|service| !kept.contains(&service.name) && !is_cluster_service(cx, &service.name))
+        .collect()
 }

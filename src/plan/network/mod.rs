@@ -1,8 +1,12 @@
-//! The VPC and the subnets that the endpoint is in.
+//! The VPC that the endpoint is in, and its subnets or route tables.
 
 mod discovery;
+mod route_tables;
 mod subnets;
 mod vpc;
+mod zones;
 
+pub(super) use self::route_tables::choose_route_tables;
 pub(super) use self::subnets::choose_subnets;
 pub(super) use self::vpc::{allowed_vpcs, choose_vpc};
+pub(super) use self::zones::{describe_zones, zones_of};

@@ -32,10 +32,7 @@ pub(in crate::plan) fn choose_subnets(
     cx.draft(status, |step| {
         let (service, attached) =
             (&endpoints.service, endpoints.up_to_date().map_or(&[][..], |current| &current.subnet_ids));
-        let listing = match &wanted.spec.subnets {
-            Subnets::Given(ids) => step.subnets(&[], &ids.iter().chain(attached).collect::<Vec<_>>())?,
-            _ => step.subnets_in([vpc_id.as_str()])?,
-        };
+        let listing = listing(step, wanted, vpc_id, attached)?;
         let given;
         let found: Vec<&Subnet> = match &wanted.spec.subnets {
             Subnets::Unspecified => return Err(unspecified()),
@@ -73,6 +70,19 @@ pub(in crate::plan) fn choose_subnets(
         let chosen: BTreeSet<String> = by_zone.into_values().map(|subnet| subnet.id.clone()).collect();
         Ok(chosen.into_iter().collect())
     })
+}
+
+/// It has the subnets that the spec can mean, and these.
+pub(super) fn listing(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    vpc_id: &str,
+    others: &[String],
+) -> Verdict<Arc<Table<Subnet>>> {
+    match &wanted.spec.subnets {
+        Subnets::Given(ids) => cx.subnets(&[], &ids.iter().chain(others).collect::<Vec<_>>()),
+        _ => cx.subnets_in([vpc_id]),
+    }
 }
 
 /// The subnets that can work, best first.
@@ -202,7 +212,7 @@ pub(super) fn given(cx: &Context<'_>, ids: &[String]) -> Verdict<Vec<Arc<Subnet>
 
 pub(super) fn unspecified() -> Problem {
     Problem::stalled(reason::INVALID_SPEC, "spec.vpc: names no subnets")
-        .with_fix("set subnetIds, or autoDiscoverSubnets: true")
+        .with_fix("set subnetIds, or a gateway's routeTableIds. Without spec.region, autoDiscoverSubnets: true will do")
 }
 
 /// `searched` is where one would turn up.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::discovery::{self, Discovery};
-use super::subnets;
+use super::{route_tables, subnets};
 use crate::api::ledger::DriftKind;
 use crate::api::valid::{Subnets, TagFilter, VpcPool};
 use crate::model::{By, Class, Filter, Query, VpcId};
@@ -145,6 +145,12 @@ pub(in crate::plan) fn allowed_vpcs(
     inventory: &Inventory,
 ) -> Verdict<BTreeSet<String>> {
     let pool = match &wanted.spec.subnets {
+        _ if !wanted.spec.route_table_ids.is_empty() => {
+            return Ok(route_tables::given(cx, &wanted.spec.route_table_ids)?
+                .iter()
+                .map(|it| it.vpc_id.clone())
+                .collect());
+        }
         Subnets::Unspecified => return Err(subnets::unspecified()),
         Subnets::Given(ids) => {
             return Ok(subnets::given(cx, ids)?.iter().map(|subnet| subnet.vpc_id.clone()).collect());

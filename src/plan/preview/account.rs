@@ -181,7 +181,7 @@ impl DryRunAccount {
             .contains(&Query::Service { name: new.service.clone(), region: new.service_region.clone() });
         let label = new.service.rsplit('.').next().unwrap_or_default();
         Endpoint {
-            dns_names: vec![format!("{id}.{label}.{region}.vpce.amazonaws.com")],
+            dns_names: Vec::from_iter((!new.is_gateway()).then(|| format!("{id}.{label}.{region}.vpce.amazonaws.com"))),
             state: if needs_acceptance { State::PendingAcceptance } else { State::Pending },
             ip_address_type: "ipv4".to_owned(),
             dns_record_ip_type: new.options.ip_address_type.unwrap_or("ipv4").to_owned(),

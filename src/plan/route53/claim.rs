@@ -173,7 +173,13 @@ impl Claim<'_> {
             return Err(self.conflict(step, name, &format!("someone else ({})", listed(&here.others))));
         }
         let current = self.target.addressable(step)?;
-        let mut wanted = marker::address_records(name, current, spec.record_type, spec.ttl);
+        let zone = self.publication.zonal_names.get(name).map(AsRef::as_ref);
+        let mut wanted = marker::address_records(name, current, zone, spec.record_type, spec.ttl);
+        if let (Some(zone), []) = (zone, &wanted[..]) {
+            let message =
+                format!("AWS lists no name for {} in {zone} yet, so {name} has nothing to lead to", current.id);
+            return Err(Problem::waiting(reason::NO_ENDPOINT_DNS_NAME, message));
+        }
         let leads_here = here.target.as_ref() == Some(&current.id);
         let differs = leads_here && !wanted.iter().all(|wanted| here.addresses.iter().any(|set| set.means(wanted)));
         if step.findings.defers(

@@ -142,14 +142,17 @@ pub(super) fn new(cx: &Context<'_>, kind: &str, name: &DnsName, zone: &DnsName, 
     RecordSet::simple(name, "TXT", MARKER_TTL, strings.join(" "))
 }
 
-/// The records that lead a name to an endpoint. None while AWS has not given it a name.
+/// The records that lead a name to an endpoint, or to one of its zones. None while AWS has not given it a name.
 pub(super) fn address_records(
     name: &DnsName,
     endpoint: &Endpoint,
+    zone: Option<&str>,
     record_type: RecordType,
     ttl: u32,
 ) -> Vec<RecordSet> {
-    let Some(target) = endpoint.regional_name() else { return Vec::new() };
+    let Some(target) = zone.map_or(endpoint.regional_name(), |zone| endpoint.name_in_zone(zone)) else {
+        return Vec::new();
+    };
     if record_type == RecordType::Cname {
         return vec![RecordSet::simple(name.clone(), "CNAME", ttl, target.to_owned())];
     }

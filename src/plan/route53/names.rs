@@ -1,16 +1,19 @@
 //! Which names the object wants in Route53.
 
+use std::collections::BTreeMap;
+
 use super::zone::{self, Located};
+use crate::api::endpoint_status::AvailabilityZone;
 use crate::api::field_error::Invalid;
 use crate::api::ledger::DriftKind;
 use crate::api::valid::{Dns, RecordPolicy, RecordType, Route53, ZoneSelector};
-use crate::api::values::{DnsName, ZoneId};
-use crate::model::VpcId;
+use crate::api::values::{DnsName, Hostname, ZoneId};
+use crate::model::{State, VpcId};
 use crate::plan::dns_names::{check_allowed, cluster_name};
 use crate::plan::input::Wanted;
 use crate::plan::problem::{Problem, Verdict, listed, reason};
 use crate::plan::step::{Context, DriftPolicy, Outcome};
-use crate::plan::target::SharedNames;
+use crate::plan::target::{Selection, SharedNames};
 
 const GO_OPERATOR_TTL: u32 = 300;
 
@@ -19,6 +22,8 @@ pub(in crate::plan) struct Publication {
     pub zone: Located,
     /// Names that other clusters in the VPC may want too, the main one first.
     pub shared_names: Vec<DnsName>,
+    /// Those of them that lead to one availability zone, with that zone's name.
+    pub zonal_names: BTreeMap<DnsName, Box<str>>,
     /// The name that always leads to this cluster's own endpoint.
     pub cluster_name: Option<DnsName>,
     /// The zone came with a takeover, and is not the one that the spec selects.
@@ -47,7 +52,9 @@ impl Publication {
 pub(in crate::plan) fn prepare(
     cx: &Context<'_>,
     wanted: &Wanted,
+    endpoints: &Selection,
     vpc_id: &VpcId,
+    zones: Verdict<Vec<AvailabilityZone>>,
     policy: &DriftPolicy,
 ) -> Outcome<(), Verdict<Publication>> {
     cx.draft((), |step| {
@@ -69,6 +76,17 @@ pub(in crate::plan) fn prepare(
         let mut shared_names: Vec<DnsName> =
             spec.hostnames.iter().map(|host| host.under(zone.name()).map_err(invalid)).collect::<Verdict<_>>()?;
 
+        let mut zonal_names = BTreeMap::new();
+        for available in if spec.zonal_hostnames.is_empty() { Vec::new() } else { zones? } {
+            for hostname in &spec.zonal_hostnames {
+                let labels = hostname.in_zone(&available.name, &available.id);
+                let name = labels.and_then(|labels| Hostname::Labels(labels).under(zone.name())).map_err(invalid)?;
+                if !shared_names.contains(&name) && !is_being_added(step, endpoints, &name) {
+                    shared_names.push(name.clone());
+                    zonal_names.insert(name, available.name.clone());
+                }
+            }
+        }
         for warning in spec.repeated_zone_names(zone.name()) {
             step.findings.warn(reason::ZONE_NAME_REPEATED, warning.to_string());
         }
@@ -89,7 +107,7 @@ pub(in crate::plan) fn prepare(
         }
         shared_names.retain(|name| Some(name) != own.as_ref());
         let is_zone_kept = step.findings.is_deferred(policy, DriftKind::Zone);
-        let publication = Publication { spec, zone, shared_names, cluster_name: own, is_zone_kept };
+        let publication = Publication { spec, zone, shared_names, zonal_names, cluster_name: own, is_zone_kept };
         publication.names().try_for_each(|name| check_allowed(step, name))?;
         // A new zone hides every other name beneath it from the VPC.
         if let Located::Missing(domain) = &publication.zone {
@@ -99,6 +117,13 @@ pub(in crate::plan) fn prepare(
     })
 }
 
+/// A zone that a serving endpoint is gaining gets its record once the interface there works.
+fn is_being_added(cx: &Context<'_>, endpoints: &Selection, name: &DnsName) -> bool {
+    let is_modifying =
+        endpoints.current.as_ref().is_some_and(|current| current.state == State::Pending && current.serves());
+    is_modifying && cx.previous.dns_names.iter().all(|published| published != name.as_str())
+}
+
 /// For a record that the Go operator kept after the spec stopped asking for it.
 fn as_status_has_it(cx: &Context<'_>) -> Route53 {
     Route53 {
@@ -106,6 +131,7 @@ fn as_status_has_it(cx: &Context<'_>) -> Route53 {
         via_profile: false,
         associations: Vec::new(),
         hostnames: Vec::new(),
+        zonal_hostnames: Vec::new(),
         service_name: cx.input.cluster.owned_services().first().map(|service| service.name.clone()),
         record_type: RecordType::Cname,
         ttl: GO_OPERATOR_TTL,

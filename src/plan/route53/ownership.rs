@@ -91,6 +91,13 @@ impl NameRecords {
         self.markers.iter().filter(|(_, signature)| *signature == Signature::Ours).map(|(set, _)| set)
     }
 
+    /// Whether the records lead to an endpoint's name in this availability zone.
+    pub fn leads_into(&self, zone: &str) -> bool {
+        let mut targets = self.addresses.iter().filter_map(|set| set.target());
+        targets
+            .any(|target| target.as_str().split('.').next().is_some_and(|label| label.ends_with(&format!("-{zone}"))))
+    }
+
     /// How long the present answer may be cached.
     pub fn ttl(&self) -> i64 {
         self.addresses.iter().map(|set| set.ttl.unwrap_or(ALIAS_TTL)).max().unwrap_or_default().into()

@@ -182,7 +182,14 @@ fn release(
     // One batch, since resolvers would remember a missing record for 15 minutes.
     let record_type =
         if here.addresses.iter().any(|set| set.alias.is_some()) { RecordType::Alias } else { RecordType::Cname };
-    let wanted = marker::address_records(&name, successor, record_type, u32::try_from(here.ttl()).unwrap_or_default());
+    let zone_of_record = successor.zonal_names().into_iter().map(|(zone, _)| zone).find(|zone| here.leads_into(zone));
+    let wanted = marker::address_records(
+        &name,
+        successor,
+        zone_of_record,
+        record_type,
+        u32::try_from(here.ttl()).unwrap_or_default(),
+    );
     let text = marker::text(
         step,
         successor.tags.cluster().unwrap_or_default(),

@@ -57,10 +57,7 @@ pub(super) fn ensure(
         step.timer(Timer::CreatingGroup);
         let tags = tag_sets::for_new_resource(step, target, &name, &[]);
         let action = Action::CreateGroup { name, vpc_id: target.vpc_id.to_string(), tags };
-        // After a plain refusal nothing exists, and the spec may still move to another account.
-        let may_succeed =
-            matches!(step.failed_with(&action), None | Some(Class::Unavailable | Class::Stale | Class::Queued));
-        step.status.group_requested = may_succeed && !target.wanted.spec.suspend;
+        step.status.group_requested = step.may_have_effect(&action);
         Err(step.attempt(action))
     })
 }

@@ -16,6 +16,8 @@ pub(in crate::plan) struct Findings {
     pub in_sync: Vec<DriftKind>,
     /// The endpoint serves others, so Ready must not speak of pods.
     pub excludes_pods: bool,
+    /// What Ready says if it holds, in place of the usual words.
+    pub ready: Option<Good>,
 }
 
 #[derive(Debug)]
@@ -67,5 +69,6 @@ impl Findings {
         self.inherited.extend(later.inherited);
         self.in_sync.extend(later.in_sync);
         self.excludes_pods |= later.excludes_pods;
+        self.ready = later.ready.or(self.ready.take());
     }
 }

@@ -8,6 +8,7 @@ mod drift;
 mod findings;
 #[cfg(test)]
 pub(super) mod fixture;
+mod missing_service;
 mod outcome;
 mod reads;
 

@@ -81,6 +81,20 @@ impl Context<'_> {
 }
 
 impl<S> Draft<'_, S> {
+    /// Whether to note that a creation was asked for. After a plain refusal nothing exists, and the spec may still move
+    /// to another account.
+    pub fn may_have_effect(&self, action: &Action) -> bool {
+        let may_succeed = matches!(
+            self.failed_with(action),
+            None | Some(Class::Unavailable | Class::Stale | Class::Queued | Class::TokenUsed)
+        );
+        may_succeed && !self.is_suspended()
+    }
+
+    fn is_suspended(&self) -> bool {
+        matches!(self.input.goal, Goal::Converge(wanted) if wanted.spec.suspend)
+    }
+
     /// Plans an action unless it is backing off. Either way its goal is not met yet, and this says why.
     pub fn attempt(&mut self, action: Action) -> Problem {
         self.attempt_within(action, SignedDuration::MAX).problem
@@ -88,7 +102,7 @@ impl<S> Draft<'_, S> {
 
     /// As [`Self::attempt`], backing off no longer than `limit`.
     pub fn attempt_within(&mut self, action: Action, limit: SignedDuration) -> Attempt {
-        if action.is_in_aws() && matches!(self.input.goal, Goal::Converge(wanted) if wanted.spec.suspend) {
+        if action.is_in_aws() && self.is_suspended() {
             let problem = Problem::waiting(reason::SUSPENDED, "spec.suspend is set")
                 .with_fix(format_args!("unset it to {action}"));
             return Attempt { problem, is_due: false };

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::Context;
-use crate::api::values::{ZoneId, identifiers};
+use super::{Context, missing_service};
+use crate::api::values::ZoneId;
 use crate::model::{
     Answer, By, Endpoint, EndpointService, Endpoints, Filter, Group, Groups, Instances, Interface, Need, Nodes, Pace,
-    Query, Records, Row, Rule, Rules, Snapshot, Subnet, Table, Tags, Unread, Vpc, Zone, ZoneSummary,
+    Query, Records, RouteTable, Row, Rule, Rules, ServiceNames, Snapshot, Subnet, Table, Tags, Unread, Vpc, Zone,
+    ZoneSummary,
 };
 use crate::plan::action::Timer;
-use crate::plan::input::Subject;
+
 use crate::plan::memory::{READ_LAG, after};
 use crate::plan::problem::{Kind, Problem, Verdict, reason};
 
@@ -144,21 +145,19 @@ impl Context<'_> {
         self.vpcs(&[By::Id.of(id)])?.get(id).cloned().ok_or_else(missing)
     }
 
+    pub fn route_tables(&self, filters: &[Filter], ids: &[&String]) -> Verdict<Arc<Table<RouteTable>>> {
+        list!(self, RouteTables, filters, ids, self.since_edit(Pace::Routine))
+    }
+
+    pub fn service_names(&self, region: Option<&String>, need: impl Into<Need>) -> Verdict<Arc<ServiceNames>> {
+        read!(self, Query::ServiceNames(region.cloned()), need, ServiceNames).map(Option::unwrap_or_default)
+    }
+
     pub fn service(&self, name: &str, region: Option<&String>) -> Verdict<Arc<EndpointService>> {
         let query = Query::Service { name: name.to_owned(), region: region.cloned() };
         read!(self, query.clone(), self.since_edit_or_refusal(Pace::Rare), Service)?.ok_or_else(|| {
             self.watch(query, self.blocked_pace());
-            let Subject { account_id, region: own_region, .. } = self.subject;
-            let asked = region.unwrap_or(own_region);
-            let fix = match identifiers::region_of_service(name).filter(|named| named != asked) {
-                Some(named) => format!("its name says {named}, so set spec.serviceRegion to that"),
-                None => "correct the name, or ask its owner to allow the account".to_owned(),
-            };
-            let message = format!(
-                "spec.serviceName: {name} does not exist in {asked}, or does not allow account {account_id} to \
-             connect"
-            );
-            Problem::stalled(reason::SERVICE_NOT_FOUND, message).with_fix(fix)
+            missing_service::explain(self, name, region)
         })
     }
 

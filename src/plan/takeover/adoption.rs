@@ -88,8 +88,10 @@ fn objection(
     } else if endpoint.tags.is_managed() {
         let object = endpoint.tags.get(tags::OBJECT).unwrap_or("another object");
         (format!("is managed by {object}"), "delete that one with deletionPolicy: Retain first".into())
-    } else if !endpoint.is_interface {
-        ("is not an interface endpoint".into(), "name one that is".into())
+    } else if wanted.spec.is_gateway() && !endpoint.is_gateway {
+        ("is not a gateway endpoint".into(), "name one that is, or recreate this object without type".into())
+    } else if !wanted.spec.is_gateway() && !endpoint.is_interface {
+        ("is not an interface endpoint".into(), "name one that is. A gateway needs an object with type: Gateway".into())
     } else if endpoint.is_requester_managed {
         ("is managed by another AWS service, which alone can change it".into(), "name another endpoint".into())
     } else if endpoint.service != wanted.service {

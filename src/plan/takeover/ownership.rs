@@ -107,7 +107,8 @@ pub(in crate::plan) fn may_remove(
             return Ok(true);
         }
         let was_answered = |status: &OwnershipStatus| status.contest.as_ref().is_some_and(|contest| contest.answered);
-        let has_used_them = inventory.own_groups.iter().any(|own| own.id == step.previous.security_group_id);
+        let has_used_them = inventory.own_groups.iter().any(|own| own.id == step.previous.security_group_id)
+            || inventory.live().any(|own| own.is_gateway && own.id == step.previous.vpc_endpoint_id);
         if was_answered(&step.status) || !has_used_them {
             return Ok(false);
         }

@@ -3,6 +3,8 @@
 mod doctor;
 mod explain;
 mod failures;
+mod gateway;
+mod import;
 mod orphans;
 mod other_kinds;
 mod path;

@@ -8,6 +8,8 @@ use serde_json::json;
 
 pub const PRIVATE_DNS: &str = "PrivateDns";
 pub const ROUTE53: &str = "Route53";
+/// Stands in the place of a DNS path.
+pub const GATEWAY: &str = "Gateway";
 pub const SERVICES: [&str; 2] = ["api", "renamed"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +43,9 @@ impl Scenario {
             Operation::Delete,
         ];
         let all = deeds.into_iter().flat_map(|operation| [ROUTE53, PRIVATE_DNS].map(|path| Self { operation, path }));
-        all.filter(|it| (it.operation, it.path) != (Operation::Migrate, PRIVATE_DNS)).collect()
+        let of_gateways = [Operation::Create, Operation::Edit, Operation::HandOver, Operation::Delete];
+        let of_gateways = of_gateways.map(|operation| Self { operation, path: GATEWAY });
+        all.filter(|it| (it.operation, it.path) != (Operation::Migrate, PRIVATE_DNS)).chain(of_gateways).collect()
     }
 
     /// The operator's `enablePrivateDns`.
@@ -65,6 +69,9 @@ impl Scenario {
 
     /// It suits both paths, so that the flag alone chooses.
     pub fn first_spec(self, sandbox: &Sandbox) -> Spec {
+        if self.path == GATEWAY {
+            return Spec::gateway().with(json!({"vpc": {"routeTableIds": [sandbox.vpc.main_route_table_id()]}}));
+        }
         let spec = sandbox.spec().route53().external_name_service(SERVICES[0]);
         let spec = spec.security_group(json!({"ingressRules": [tcp(PORT), tcp(80)]}));
         if self.operation == Operation::Migrate { spec } else { spec.private_dns() }
@@ -76,6 +83,12 @@ pub fn edited(spec: Spec, subnet_ids: &[String]) -> Spec {
         .with(json!({"tags": {"team": "data"}, "vpc": {"autoDiscoverSubnets": false, "subnetIds": subnet_ids[..2]}}))
         .zone(json!({"record": {"ttl": 3}}))
         .external_name_service(SERVICES[1])
+}
+
+pub fn edited_gateway(spec: Spec, route_table_ids: &[String]) -> Spec {
+    let policy =
+        json!({"Statement": [{"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": "*"}]});
+    spec.with(json!({"tags": {"team": "data"}, "vpc": {"routeTableIds": route_table_ids}, "policyDocument": policy.to_string()}))
 }
 
 impl fmt::Display for Scenario {

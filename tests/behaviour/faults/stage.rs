@@ -12,7 +12,7 @@ use sandbox::wait::{eventually, eventually_ok};
 use sandbox::{NAME, Sandbox};
 use serde_json::json;
 
-use super::scenario::{Operation, PRIVATE_DNS, ROUTE53, SERVICES, Scenario, edited};
+use super::scenario::{GATEWAY, Operation, PRIVATE_DNS, ROUTE53, SERVICES, Scenario, edited, edited_gateway};
 use super::tenant::Tenant;
 
 pub const READ_LAG: Duration = Duration::from_millis(1500);
@@ -33,7 +33,10 @@ pub struct Stage {
 impl Stage {
     /// Everything up to the operation, at rest.
     pub async fn set(kube: &Kubernetes, scenario: Scenario) -> Self {
-        let sandbox = Sandbox::new();
+        let mut sandbox = Sandbox::new();
+        if scenario.path == GATEWAY {
+            sandbox.service = sandbox.aws.add_service(Service::s3());
+        }
         let mut tenants = Vec::new();
         for id in scenario.clusters() {
             tenants.push(Tenant::start(kube, &sandbox, id, json!({"enablePrivateDns": scenario.flag()})).await);
@@ -41,11 +44,16 @@ impl Stage {
         let (untouched, first) = (sandbox.aws.inventory(), scenario.first_spec(&sandbox));
         for tenant in tenants.iter().filter(|_| scenario.operation != Operation::Create) {
             tenant.apply(&first).await;
+            if scenario.path == GATEWAY {
+                tenant.object.ready().await;
+                continue;
+            }
             eventually("the nodes connect", async || tenant.connection().is_ok()).await;
             assert_eq!(tenant.object.ready().await.dns_path, scenario.path);
         }
         let last = tenants.len() - 1;
         let spec = match scenario.operation {
+            Operation::Edit if scenario.path == GATEWAY => edited_gateway(first, &tenants[0].nodes.route_table_ids),
             Operation::Edit => edited(first, &tenants[0].nodes.subnet_ids),
             Operation::Replace => first
                 .with(json!({"serviceName": sandbox.aws.add_service(Service::default().with_private_name(NAME)).name})),
@@ -107,6 +115,9 @@ impl Stage {
             }
         }
         let Some(keeper) = keeper.first() else { return self.sandbox.assert_unchanged_since(&self.untouched) };
+        if self.scenario.path == GATEWAY {
+            return eventually_ok("one gateway, with its routes", async || self.has_one_gateway(keeper).await).await;
+        }
         eventually_ok("one of everything, and a working name", async || self.has_one_of_everything(keeper).await).await;
         if !self.scenario.may_have_a_gap() {
             assert_eq!(self.probe.outages(), [""; 0], "the name stopped working");
@@ -119,6 +130,30 @@ impl Stage {
             self.delete(self.tenants.len() - 1).await;
             self.reaches_its_end().await;
         }
+    }
+
+    async fn has_one_gateway(&self, tenant: &Tenant) -> Result<()> {
+        let (spec, object) = (&self.spec.0, tenant.object.get().await);
+        let [gateway] = &self.sandbox.aws.endpoints()[..] else { anyhow::bail!("there is not exactly one endpoint") };
+        let status = Status::of(&object)?;
+        let is_current =
+            object["metadata"]["generation"] == status.observed_generation && status.vpc_endpoint_id == gateway.id;
+        ensure!(
+            is_current && status.has("Ready", true, "Connected") && !status.is_true("Degraded"),
+            "the status is {}",
+            object["status"]
+        );
+        let wanted: BTreeSet<String> = serde_json::from_value(spec["vpc"]["routeTableIds"].clone())?;
+        ensure!(
+            BTreeSet::from_iter(gateway.route_table_ids.clone()) == wanted,
+            "it is in {:?}",
+            gateway.route_table_ids
+        );
+        ensure!(gateway.tag("team") == spec["tags"]["team"].as_str(), "the tags are {:?}", gateway.tags);
+        ensure!(gateway.policy.is_some() == spec["policyDocument"].is_string(), "the policy is {:?}", gateway.policy);
+        let changes = self.sandbox.aws.inventory().changes_since(&self.untouched);
+        ensure!(changes.len() == 1, "the account differs by:\n{}", changes.join("\n"));
+        Ok(())
     }
 
     async fn has_one_of_everything(&self, tenant: &Tenant) -> Result<()> {

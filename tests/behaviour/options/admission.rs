@@ -21,6 +21,11 @@ fn output_with(field: &'static str, value: impl Into<Value>) -> (Value, &'static
     (outputs(json!([output])), field)
 }
 
+fn with_cluster_service(mut patch: Value) -> Value {
+    patch["clusterService"] = json!({"name": "api"});
+    patch
+}
+
 fn bad_names() -> Vec<(Value, &'static str)> {
     let output = json!({"name": "one", "hostnames": [NAME]});
     let both = json!({"route53PrivateHostedZone": {"domainName": ZONE}, "externalDns": {"outputs": [output]}});
@@ -33,6 +38,11 @@ fn bad_names() -> Vec<(Value, &'static str)> {
         (record(json!({"additionalHostnames": ["@"]})), "additionalHostnames"),
         (record(json!({"additionalHostnames": ["a.*"]})), "additionalHostnames"),
         (record(json!({"additionalHostnames": ["a..b"]})), "additionalHostnames"),
+        (record(json!({"zonalHostnames": ["same"]})), "zonalHostnames"),
+        (record(json!({"zonalHostnames": ["{zoneId}.*"]})), "zonalHostnames"),
+        (record(json!({"zonalHostnames": ["{region}.{zone}"]})), "zonalHostnames"),
+        (with_cluster_service(record(json!({"hostname": "*", "zonalHostnames": ["*.{zone}"]}))), "clusterService"),
+        (with_cluster_service(outputs(json!([{"name": "one", "hostnames": ["*.example.net"]}]))), "clusterService"),
         (multicluster(json!({"clusterID": "east"})), "clusterSetZone"),
         (multicluster(json!({"clusterSetZone": "not a domain"})), "clusterSetZone"),
         (multicluster(json!({"clusterSetZone": ZONE, "clusterID": "east.1"})), "clusterID"),
@@ -65,6 +75,9 @@ fn bad_endpoint_options() -> Vec<(Value, &'static str)> {
         (json!({"securityGroup": {"ingressRules": [{"protocol": "all", "cidrIpv6": "10.0.0.0/8"}]}}), "cidrIpv6"),
         (json!({"tags": {"team": "x".repeat(257)}}), "tags"),
         (json!({"suspend": "yes"}), "suspend"),
+        (json!({"type": "Gateway"}), "securityGroup"),
+        (json!({"vpc": {"routeTableIds": ["rtb-0123456789abcdef0"]}}), "routeTableIds"),
+        (json!({"vpc": {"autoDiscoverSubnets": false}}), "autoDiscoverSubnets"),
         (json!({"deletionPolicy": "Orphan"}), "deletionPolicy"),
         (json!({"adoptVpcEndpointId": "sg-0123456789abcdef0"}), "adoptVpcEndpointId"),
     ];

@@ -5,10 +5,14 @@ mod adoption;
 mod api_addresses;
 mod attributes;
 mod cluster_name;
+mod cluster_service;
+mod defaults;
 mod external_dns;
+mod gateway;
 mod lifecycle;
 mod records;
 mod tags;
+mod zonal;
 
 use std::fmt::Debug;
 

@@ -49,7 +49,11 @@ async fn s3_gets_private_dns_with_no_gateway_and_so_does_its_standby() {
 async fn pods_do_not_bypass_the_endpoint_for_a_gateway() {
     let sandbox = Sandbox::new();
     let s3 = sandbox.aws.add_service(Service::s3());
-    sandbox.aws.edit_vpc(&sandbox.vpc.id, |vpc| vpc.gateways.push(s3.name.clone()));
+    sandbox.aws.add_endpoint(sandbox::aws::Endpoint::gateway(
+        &sandbox.vpc.id,
+        &s3,
+        &[sandbox.vpc.main_route_table_id()],
+    ));
     let cluster = sandbox.cluster("alpha").private_dns().start().await;
     let (object, status) = cluster.create_ready("s3", &Spec::new(&s3.name).private_dns()).await;
     cluster.assert_reaches(&status.dns_names[0], &status);

@@ -17,6 +17,11 @@ impl Spec {
         }))
     }
 
+    /// A gateway to S3 for the cluster's route tables.
+    pub fn gateway() -> Self {
+        Self(json!({"serviceName": "s3", "type": "Gateway"}))
+    }
+
     /// Applies a JSON merge patch.
     pub fn with(mut self, patch: Value) -> Self {
         json_patch::merge(&mut self.0, &patch);

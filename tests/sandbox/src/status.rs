@@ -28,6 +28,8 @@ pub struct Status {
     pub dns_names: Vec<String>,
     pub subnet_ids: Vec<String>,
     pub network_interface_ids: Vec<String>,
+    pub route_table_ids: Vec<String>,
+    pub zones: Vec<Value>,
     pub name_holder: NameHolder,
 }
 
@@ -112,7 +114,8 @@ impl Status {
         }
         require(self.condition("Stalled").is_none() || self.is_true("Stalled"), "Stalled is True or absent");
         if self.is_ready() && !self.dns_path.is_empty() {
-            require(!self.vpc_endpoint_id.is_empty(), "a Ready object has an endpoint");
+            let has_endpoint = !self.vpc_endpoint_id.is_empty() || self.has("Ready", true, "Standby");
+            require(has_endpoint, "a Ready object has an endpoint, unless it is a gateway on standby");
         }
         if self.is_standby() {
             require(!self.name_holder.vpc_endpoint_id.is_empty(), "a standby names the holder");

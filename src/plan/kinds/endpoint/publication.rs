@@ -4,7 +4,7 @@ use super::Steps;
 use crate::api::DnsPath;
 use crate::api::ledger::DriftKind;
 use crate::api::valid::Dns;
-use crate::model::{ServiceShape, VpcId};
+use crate::model::ServiceShape;
 use crate::plan::conditions::condition;
 use crate::plan::input::Wanted;
 use crate::plan::inventory::OwnResources;
@@ -23,17 +23,14 @@ pub(super) struct Name {
     pub zone_has_dropped_tags: bool,
 }
 
-/// What to publish in Route53. `None` on the other paths. Fails if a new endpoint would have no room for its tags.
-pub(super) fn prepare(
-    cx: &Context<'_>,
+/// `publication` is `None` off the Route53 path. Fails if a new endpoint would have no room for its tags.
+pub(super) fn check_tag_count(
     plan: &mut Steps<'_>,
     wanted: &Wanted,
     endpoints: &Selection,
     policy: &DriftPolicy,
-    path: DnsPath,
-    vpc_id: &VpcId,
+    mut publication: Option<Verdict<Publication>>,
 ) -> Verdict<Option<Verdict<Publication>>> {
-    let mut publication = (path == DnsPath::Route53).then(|| plan.add(route53::prepare(cx, wanted, vpc_id, policy)));
     let names = match (&publication, &wanted.spec.dns, &wanted.domain) {
         (Some(Ok(publication)), ..) => publication.shared_names.clone(),
         // The zone has not been read yet, and nothing is to be made for a spec that cannot work.
@@ -67,8 +64,9 @@ pub(super) fn publish(
         let works = claim.is_ok();
         plan.status.dns_path = Some(DnsPath::PrivateDns);
         plan.add(private_dns::report(cx, target, claim));
+        let is_in_use = point_cluster_service(cx, plan, target, works);
         // Without the annotation, a record that the Go operator made before its flag was flipped stays until deletion.
-        if works && (target.wanted.migrate_dns || plan.status.managed.migrating) && withdraw_all(cx, plan, target) {
+        if is_in_use && (target.wanted.migrate_dns || plan.status.managed.migrating) && withdraw_all(cx, plan, target) {
             plan.status.managed.migrating = false;
         }
         return Name { works, path: DnsPath::PrivateDns, zone_has_dropped_tags: false };
@@ -84,18 +82,21 @@ pub(super) fn publish(
         Some(Err(problem)) => {
             plan.findings.carry_over(&[condition::ZONE_TAGS, condition::SERVICE]);
             plan.findings.require(condition::RECORD, Err(problem));
+            point_cluster_service(cx, plan, target, false);
         }
         None if target.path == DnsPath::ExternalDns => {
             name.works = plan.add(kube_service::publish_through_external_dns(cx, target, plan.part())).is_ok();
-            if name.works {
+            if point_cluster_service(cx, plan, target, name.works) {
                 release_records(cx, plan, target, None);
             }
         }
         None => {
             let regional_name = target.endpoints.current.iter().filter_map(|current| current.regional_name());
             (plan.status.dns_names, plan.status.name_holder) = (regional_name.map(String::from).collect(), None);
-            withdraw_all(cx, plan, target);
             (name.works, has_name) = (target.serving().is_ok(), false);
+            if point_cluster_service(cx, plan, target, name.works) || target.wanted.spec.cluster_service.is_none() {
+                withdraw_all(cx, plan, target);
+            }
         }
     }
     plan.add(private_dns::report_off_path(cx, target, claim, has_name));
@@ -112,14 +113,20 @@ fn by_route53(cx: &Context<'_>, plan: &mut Steps<'_>, target: &Target<'_>, publi
         }
         _ => kube_service::retire_except(cx, target.policy, &[]),
     });
-    // An old name stays until the new one works, and the Service leads there.
-    if published.works && service.is_ok() {
+    // An old name stays until the new one works, and the Services lead there.
+    if point_cluster_service(cx, plan, target, published.works) && service.is_ok() {
         release_records(cx, plan, target, Some(publication));
     }
     published
 }
 
-/// Says whether no Service and no record is left.
+/// Says whether applications now go by the names in status, so that earlier ones can be withdrawn.
+fn point_cluster_service(cx: &Context<'_>, plan: &mut Steps<'_>, target: &Target<'_>, name_works: bool) -> bool {
+    let outcome = kube_service::point_cluster_service(cx, target, &plan.status.dns_names, name_works, plan.part());
+    plan.add(outcome).is_ok() && name_works
+}
+
+/// Says whether no record is left, and no Service but the cluster Service.
 fn withdraw_all(cx: &Context<'_>, plan: &mut Steps<'_>, target: &Target<'_>) -> bool {
     let services = plan.add(kube_service::remove_all(cx));
     plan.findings.degrade_on(services.clone());

@@ -67,7 +67,10 @@ impl<'a> Report<'a> {
 
     /// Sets the steps' own conditions, and returns what blocks Ready. `verdict` fails if the plan stopped early.
     fn judge_steps(&mut self, verdict: Verdict) -> Vec<Problem> {
-        let judgements = std::mem::take(&mut self.findings.judgements);
+        let mut judgements = std::mem::take(&mut self.findings.judgements);
+        // Where two steps judge one condition, a failure decides.
+        let failed: Vec<&str> = judgements.iter().filter(|it| it.verdict.is_err()).map(|it| it.condition).collect();
+        judgements.retain(|it| it.verdict.is_err() || !failed.contains(&it.condition));
         let mut problems = std::mem::take(&mut self.findings.blockers);
         if let Err(problem) = verdict {
             // That says nothing against the parts that were working.
@@ -131,7 +134,9 @@ impl<'a> Report<'a> {
         let blocker = blocker.map(|problem| self.last_reported(condition::READY, problem));
         match &blocker {
             None if !unread.is_empty() => self.conditions.flag(condition::STALLED, None),
-            None => self.conditions.conclude(Ok(Good(reason::CONNECTED, message))),
+            None => {
+                self.conditions.conclude(Ok(self.findings.ready.take().unwrap_or(Good(reason::CONNECTED, message))))
+            }
             Some(problem) => self.conditions.conclude(Err(problem)),
         }
 

@@ -53,6 +53,7 @@ fn rule_line(rule: &Rule) -> String {
 
 fn endpoint_line(endpoint: &Endpoint) -> String {
     let Endpoint { id, service_name, subnet_ids, group_ids, ip_address_type, dns_record_ip_type, .. } = endpoint;
+    let subnet_ids = [subnet_ids.clone(), endpoint.route_table_ids.clone()].concat();
     format!(
         "endpoint {id} {service_name} {} {subnet_ids:?} {group_ids:?} {ip_address_type}/{dns_record_ip_type} \
          private DNS {} policy {}",

@@ -38,6 +38,7 @@ impl Endpoint {
             self.private_dns_name = None;
             self.subnet_ids.clear();
             self.group_ids.clear();
+            self.route_table_ids.clear();
             self.interfaces.clear();
         }
     }
@@ -48,7 +49,7 @@ impl World {
     pub fn put_endpoint(&mut self, mut endpoint: Endpoint) -> Endpoint {
         let vpc = &self.vpcs.live[&endpoint.vpc_id];
         endpoint.place = vpc.place.clone();
-        if endpoint.group_ids.is_empty() {
+        if endpoint.group_ids.is_empty() && !endpoint.is_gateway {
             endpoint.group_ids.push(vpc.default_group_id.clone());
         }
         let old = std::mem::take(&mut endpoint.interfaces);

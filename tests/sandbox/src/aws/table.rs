@@ -5,7 +5,7 @@ use std::ops::{Bound, Index};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Endpoint, EndpointState, Group, Instance, Place, Rule, Service, Subnet, Tags, Vpc, Zone};
+use super::{Endpoint, EndpointState, Group, Instance, Place, RouteTable, Rule, Service, Subnet, Tags, Vpc, Zone};
 
 pub(super) trait Row: Clone {
     /// What error messages call it.
@@ -51,6 +51,7 @@ macro_rules! row {
 
 row!(Vpc, "vpc ID", "InvalidVpcID.NotFound", tagged, under id,);
 row!(Subnet, "subnet ID", "InvalidSubnetID.NotFound", tagged, under vpc_id,);
+row!(RouteTable, "routeTable ID", "InvalidRouteTableID.NotFound", tagged, under vpc_id,);
 row!(Group, "security group", "InvalidGroup.NotFound", tagged, under vpc_id,);
 row!(Rule, "security group rule ID", "InvalidSecurityGroupRuleId.NotFound", tagged, under group_id,);
 row!(Instance, "instance ID", "InvalidInstanceID.NotFound", tagged, under cluster_id,);

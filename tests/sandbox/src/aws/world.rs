@@ -16,13 +16,14 @@ use super::oracle::Watch;
 use super::route53::RecordSets;
 use super::table::{Lagging, Table};
 use super::throttle::Limits;
-use super::{Endpoint, Group, Instance, Record, Rule, Service, Settings, Source, Subnet, Tags, Vpc, Zone};
+use super::{Endpoint, Group, Instance, Record, RouteTable, Rule, Service, Settings, Source, Subnet, Tags, Vpc, Zone};
 
 #[derive(Default)]
 pub(super) struct World {
     pub settings: Settings,
     pub vpcs: Table<Vpc>,
     pub subnets: Table<Subnet>,
+    pub route_tables: Table<RouteTable>,
     pub groups: Table<Group>,
     pub rules: Table<Rule>,
     pub instances: Table<Instance>,
@@ -66,13 +67,14 @@ impl World {
         self.probes.iter().filter_map(Weak::upgrade).for_each(|probe| probe.sample(self));
     }
 
-    fn tables(&mut self) -> [&mut dyn Lagging; 8] {
-        let Self { vpcs, subnets, groups, rules, instances, services, endpoints, zones, .. } = self;
-        [vpcs, subnets, groups, rules, instances, services, endpoints, zones]
+    fn tables(&mut self) -> [&mut dyn Lagging; 9] {
+        let Self { vpcs, subnets, route_tables, groups, rules, instances, services, endpoints, zones, .. } = self;
+        [vpcs, subnets, route_tables, groups, rules, instances, services, endpoints, zones]
     }
 
     pub fn add_vpc(&mut self, vpc: Vpc) -> Vpc {
         let vpc = self.vpcs.put(vpc);
+        self.add_route_table(RouteTable { id: vpc.main_route_table_id(), ..RouteTable::new(&vpc.id, &[""; 0]) });
         let id = &vpc.default_group_id;
         self.add_group(Group {
             id: id.clone(),
@@ -97,10 +99,30 @@ impl World {
         self.subnets.put(Subnet { place: vpc.place.clone(), ..subnet })
     }
 
+    /// Its subnets leave the tables that they had.
+    pub fn add_route_table(&mut self, table: RouteTable) -> RouteTable {
+        table.subnet_ids.iter().for_each(|id| self.disassociate(&table.vpc_id, id));
+        self.route_tables.put(RouteTable { place: self.vpcs.live[&table.vpc_id].place.clone(), ..table })
+    }
+
+    fn disassociate(&mut self, vpc_id: &str, subnet_id: &str) {
+        let earlier =
+            self.route_tables.live.under(vpc_id).find(|table| table.subnet_ids.iter().any(|id| id == subnet_id));
+        if let Some(id) = earlier.map(|table| table.id.clone()) {
+            self.route_tables.edit(&id, |table| table.subnet_ids.retain(|id| id != subnet_id));
+        }
+    }
+
+    /// The gateways that have a route in this table.
+    pub fn gateways_in<'a>(&'a self, table: &'a RouteTable) -> impl Iterator<Item = &'a Endpoint> {
+        self.endpoints.live.under(&table.vpc_id).filter(|endpoint| endpoint.route_table_ids.contains(&table.id))
+    }
+
     pub fn delete_subnet(&mut self, id: &str) -> Result<(), Error> {
         if self.endpoints.live.iter().any(|endpoint| endpoint.subnet_ids.iter().any(|subnet| subnet == id)) {
             refuse!("DependencyViolation", "The subnet '{id}' has dependencies and cannot be deleted.");
         }
+        self.disassociate(&self.subnets.live[id].vpc_id.clone(), id);
         self.subnets.remove(id);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::aws::table::{Row, View};
 use crate::aws::world::World;
-use crate::aws::{Aws, Cluster, EndpointState, Group, Instance, Subnet, Tags, Zone, ec2_id};
+use crate::aws::{Aws, Cluster, EndpointState, Group, Instance, RouteTable, Subnet, Tags, Zone, ec2_id};
 
 impl Aws {
     /// Installs a cluster: a private and a public subnet in each of three zones, two node groups and a private zone.
@@ -19,11 +19,15 @@ impl Aws {
         });
         let zone = Zone::private(&format!("{id}.example.com"), vpc_id).tagged(&key, "owned");
         let zone = self.in_account(&place.account).add_zone(zone.tagged("Name", &format!("{id}-int")));
+        let subnet_ids: Vec<String> = subnets("kubernetes.io/role/internal-elb");
+        let route_table_ids =
+            subnet_ids.iter().map(|id| self.add_route_table(RouteTable::new(vpc_id, &[id])).id).collect();
         Cluster {
             id: id.into(),
             place,
             vpc_id: vpc_id.into(),
-            subnet_ids: subnets("kubernetes.io/role/internal-elb"),
+            subnet_ids,
+            route_table_ids,
             public_subnet_ids: subnets("kubernetes.io/role/elb"),
             node_group_ids: node_groups.into(),
             base_domain: zone.name,

@@ -1,7 +1,9 @@
 //! Reading, adding, editing and removing resources behind the operator's back.
 
 use crate::aws::table::Row;
-use crate::aws::{Aws, Endpoint, EndpointState, Group, Record, Rule, Service, Subnet, Tags, Vpc, Zone, canonical_name};
+use crate::aws::{
+    Aws, Endpoint, EndpointState, Group, Record, RouteTable, Rule, Service, Subnet, Tags, Vpc, Zone, canonical_name,
+};
 
 /// For each kind: one by id, from any account; all in this account; and an edit in place.
 macro_rules! accessors {
@@ -40,6 +42,20 @@ impl Aws {
 
     pub fn add_subnet(&self, subnet: Subnet) -> Subnet {
         self.change(|world| world.add_subnet(subnet))
+    }
+
+    pub fn add_route_table(&self, table: RouteTable) -> RouteTable {
+        self.change(|world| world.add_route_table(table))
+    }
+
+    /// The id of the available gateway that this table's route to the service leads to.
+    pub fn route_to(&self, service: &Service, table_id: &str) -> Option<String> {
+        self.read(|world| {
+            let mut gateways = world.gateways_in(&world.route_tables.live[table_id]);
+            gateways
+                .find(|it| it.service_id == service.id && it.state == EndpointState::Available)
+                .map(|it| it.id.clone())
+        })
     }
 
     /// Adds a group and its default egress rule.

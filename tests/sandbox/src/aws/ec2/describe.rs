@@ -89,7 +89,7 @@ pub fn endpoints(world: &mut World, request: &Request) -> Reply {
         ("service-name", |endpoint| one(&endpoint.service_name)),
         ("service-region", |endpoint| one(&endpoint.service_region)),
         ("vpc-endpoint-state", |endpoint| one(endpoint.state.as_str())),
-        ("vpc-endpoint-type", |_| one("Interface")),
+        ("vpc-endpoint-type", |endpoint| one(endpoint.type_name())),
         ("ip-address-type", |endpoint| one(&endpoint.ip_address_type)),
     ];
     let page = own(request, &world.endpoints.seen, "VpcEndpointId", fields)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::describe::service_named;
-use super::{done, render, tags};
+use super::{done, gateways, render, tags};
 use crate::aws::EndpointState::{Available, Deleted, Pending, PendingAcceptance};
 use crate::aws::error::{Error, refuse};
 use crate::aws::lifecycle::Creation;
@@ -57,10 +57,18 @@ fn read_new(world: &World, request: &Request) -> Result<Endpoint, Error> {
     let region = params.get("ServiceRegion").unwrap_or(&request.place.region);
     let service = service_named(world, &request.place, params.require("ServiceName")?, &[region])?;
     let kind = params.get("VpcEndpointType").unwrap_or("Gateway");
+    if kind == "Gateway" && service.has_gateway {
+        let mut gateway = Endpoint::gateway(&vpc.id, service, &params.list("RouteTableId"));
+        gateway.tags = tags::specified(request, "vpc-endpoint")?;
+        read_options(params, service, &mut gateway)?;
+        return gateways::check(world, request, &gateway).map(|()| gateway);
+    }
     if kind != "Interface" {
         refuse!("InvalidParameter", "Endpoint type ({kind}) does not match available service types ([Interface]).");
     }
-    if world.endpoints.live.under(&vpc.id).filter(|endpoint| endpoint.exists()).count() >= vpc.endpoint_quota {
+    if world.endpoints.live.under(&vpc.id).filter(|endpoint| endpoint.exists() && !endpoint.is_gateway).count()
+        >= vpc.endpoint_quota
+    {
         refuse!("VpcEndpointLimitExceeded", "The maximum number of VPC endpoints has been reached.");
     }
     let mut endpoint = Endpoint::new(&vpc.id, service)
@@ -81,6 +89,13 @@ fn read_new(world: &World, request: &Request) -> Result<Endpoint, Error> {
 pub fn modify(world: &mut World, request: &Request) -> Reply {
     let (params, id) = (&request.params, request.params.require("VpcEndpointId")?);
     let mut endpoint = world.find(&world.endpoints, request, id)?.clone();
+    if endpoint.is_gateway && endpoint.state == Available {
+        amend(&mut endpoint.route_table_ids, params, "RouteTableId")?;
+        read_options(params, &world.services.live[&endpoint.service_id], &mut endpoint)?;
+        gateways::check(world, request, &endpoint)?;
+        world.put_endpoint(endpoint);
+        return Ok(done());
+    }
     match endpoint.state {
         Pending if !world.settings.overlapping_modify => {
             refuse!("OperationInProgress", "VpcEndpoint modify operation in progress for {id}")
@@ -190,7 +205,9 @@ fn as_stored(value: Value, partition: &str) -> Value {
 
 fn check_inbound_only(world: &World, service: &Service, endpoint: &Endpoint) -> Result<(), Error> {
     let (vpc, is_on) = (&world.vpcs.live[&endpoint.vpc_id], endpoint.inbound_resolver_only == Some(true));
-    if is_on && endpoint.private_dns_enabled() && !vpc.gateways.contains(&service.name) {
+    let has_gateway =
+        || world.endpoints.live.under(&vpc.id).any(|it| it.is_gateway && it.exists() && it.service_id == service.id);
+    if is_on && endpoint.private_dns_enabled() && !has_gateway() {
         refuse!(
             "InvalidParameter",
             "To set PrivateDnsOnlyForInboundResolverEndpoint to true, the VPC {} must have a Gateway endpoint for the service.",
@@ -201,6 +218,9 @@ fn check_inbound_only(world: &World, service: &Service, endpoint: &Endpoint) -> 
 }
 
 fn check_attachments(world: &World, request: &Request, endpoint: &Endpoint) -> Result<(), Error> {
+    if ["RouteTableId.1", "AddRouteTableId.1"].iter().any(|name| request.params.get(name).is_some()) {
+        refuse!("InvalidParameter", "Route tables are not supported for an Interface endpoint.");
+    }
     let vpc_id = &endpoint.vpc_id;
     for id in &endpoint.group_ids {
         if !world.find(&world.groups, request, id).is_ok_and(|group| group.vpc_id == *vpc_id) {

@@ -4,6 +4,7 @@ mod connections;
 mod describe;
 mod endpoints;
 mod filters;
+mod gateways;
 mod groups;
 mod interfaces;
 mod listing;
@@ -30,6 +31,7 @@ pub(super) fn answer(world: &mut World, request: &Request) -> Reply {
         "DescribeVpcEndpointConnections" => describe::connections,
         "DescribeInstances" => describe::instances,
         "DescribeNetworkInterfaces" => interfaces::describe,
+        "DescribeRouteTables" => gateways::route_tables,
         "DescribeDhcpOptions" => vpc_settings::dhcp_options,
         "DescribeNetworkAcls" => vpc_settings::acls,
         "CreateVpc" => vpcs::create,

@@ -213,20 +213,24 @@ pub fn group_set(world: &World, group_ids: &[String]) -> Xml {
 
 pub fn endpoint(world: &World, endpoint: &Endpoint) -> Xml {
     let is_nameless = world.services.live.get(&endpoint.service_id).is_some_and(|service| service.gives_no_names);
-    let mut entries = if is_nameless { Vec::new() } else { dns_entries(endpoint, world.settings.regional_name_first) };
+    let mut entries = if is_nameless || endpoint.is_gateway {
+        Vec::new()
+    } else {
+        dns_entries(endpoint, world.settings.regional_name_first)
+    };
     entries.extend(endpoint.private_names().map(|name| dns_entry(name, &endpoint.hidden_zone_id)));
     let dns_options = xml()
         .text("dnsRecordIpType", &endpoint.dns_record_ip_type)
         .maybe("privateDnsOnlyForInboundResolverEndpoint", endpoint.inbound_resolver_only);
     endpoint_summary(endpoint)
-        .text("vpcEndpointType", "Interface")
+        .text("vpcEndpointType", endpoint.type_name())
         .text("vpcId", &endpoint.vpc_id)
         .text("ownerId", &endpoint.place.account)
         .text("serviceName", &endpoint.service_name)
         .text("serviceRegion", &endpoint.service_region)
         .text("state", endpoint.state.as_str())
         .text("policyDocument", endpoint.policy.as_ref().map_or(FULL_ACCESS.into(), |policy| format!("{policy:#}")))
-        .items("routeTableIdSet", [])
+        .text_items("routeTableIdSet", &endpoint.route_table_ids)
         .text_items("subnetIdSet", &endpoint.subnet_ids)
         .node("", group_set(world, &endpoint.group_ids))
         .node("dnsOptions", dns_options)

@@ -42,6 +42,7 @@ pub fn delete(world: &mut World, request: &Request) -> Reply {
     }
     world.rules.remove_under(&default_group_id);
     world.groups.remove(&default_group_id);
+    world.route_tables.remove_under(&id);
     world.vpcs.remove(&id);
     Ok(done())
 }

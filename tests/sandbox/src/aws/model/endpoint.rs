@@ -155,7 +155,7 @@ impl EndpointState {
     }
 }
 
-/// An interface endpoint.
+/// An interface or a gateway endpoint.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Endpoint {
     pub id: String,
@@ -167,6 +167,8 @@ pub struct Endpoint {
     pub state: EndpointState,
     pub subnet_ids: Vec<String>,
     pub group_ids: Vec<String>,
+    pub is_gateway: bool,
+    pub route_table_ids: Vec<String>,
     /// The name that it holds in its VPC, if private DNS is on.
     pub private_dns_name: Option<String>,
     /// The names that it then holds too.
@@ -207,6 +209,15 @@ impl Endpoint {
             created: jiff::Timestamp::now(),
             ..Self::default()
         }
+    }
+
+    /// An available gateway.
+    pub fn gateway(vpc_id: &str, service: &Service, route_table_ids: &[impl AsRef<str>]) -> Self {
+        Self { is_gateway: true, route_table_ids: owned(route_table_ids), ..Self::new(vpc_id, service) }
+    }
+
+    pub(in crate::aws) fn type_name(&self) -> &'static str {
+        if self.is_gateway { "Gateway" } else { "Interface" }
     }
 
     pub fn in_subnets(self, ids: &[impl AsRef<str>]) -> Self {

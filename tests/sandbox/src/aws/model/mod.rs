@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub use dns::{Alias, ENDPOINT_ALIAS_ZONE_ID, Record, Zone};
 pub(super) use dns::{canonical_name, is_within};
 pub use endpoint::{Endpoint, EndpointState, Interface, Service};
-pub use network::{Cluster, Group, Instance, Rule, Source, Subnet, Vpc};
+pub use network::{Cluster, Group, Instance, RouteTable, Rule, Source, Subnet, Vpc};
 pub use vpc_settings::{AMAZON_PROVIDED_DNS, Acl, AclEntry, ResolverRule};
 
 pub type Tags = BTreeMap<String, String>;

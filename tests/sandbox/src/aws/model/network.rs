@@ -15,8 +15,7 @@ pub struct Vpc {
     pub resolver_rules: Vec<ResolverRule>,
     pub endpoint_quota: usize,
     pub default_group_id: String,
-    /// The names of the services that it has a gateway endpoint to.
-    pub gateways: Vec<String>,
+
     pub tags: Tags,
 }
 
@@ -39,7 +38,7 @@ impl Vpc {
             resolver_rules: Vec::new(),
             endpoint_quota: 50,
             default_group_id: ec2_id("sg"),
-            gateways: Vec::new(),
+
             tags: Tags::new(),
         }
     }
@@ -52,6 +51,11 @@ impl Vpc {
 
     pub fn dhcp_options_id(&self) -> String {
         self.id.replacen("vpc", "dopt", 1)
+    }
+
+    /// It serves the subnets that have no table of their own.
+    pub fn main_route_table_id(&self) -> String {
+        self.id.replacen("vpc", "rtb", 1)
     }
 
     pub fn with_endpoint_quota(self, endpoint_quota: usize) -> Self {
@@ -100,6 +104,22 @@ impl Subnet {
 
     pub(in crate::aws) fn cidr(&self, ipv6: bool) -> Option<IpNet> {
         self.cidrs.iter().copied().find(|cidr| cidr.addr().is_ipv6() == ipv6)
+    }
+}
+
+/// Its routes to services are those of the gateway endpoints that name it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RouteTable {
+    pub id: String,
+    pub place: Place,
+    pub vpc_id: String,
+    pub subnet_ids: Vec<String>,
+    pub tags: Tags,
+}
+
+impl RouteTable {
+    pub fn new(vpc_id: &str, subnet_ids: &[impl AsRef<str>]) -> Self {
+        Self { id: ec2_id("rtb"), vpc_id: vpc_id.into(), subnet_ids: super::owned(subnet_ids), ..Self::default() }
     }
 }
 
@@ -221,6 +241,9 @@ pub struct Cluster {
     pub vpc_id: String,
     /// Where the nodes are: zones a, b and c, tagged for internal load balancers.
     pub subnet_ids: Vec<String>,
+    /// One for each of those.
+    pub route_table_ids: Vec<String>,
+    /// They use the VPC's main route table.
     pub public_subnet_ids: Vec<String>,
     /// `<id>-master-sg` and `<id>-worker-sg`. Each node is in one of them, unless it was added as an [`Instance`].
     pub node_group_ids: Vec<String>,

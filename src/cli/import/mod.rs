@@ -1,0 +1,121 @@
+//! `import`: manifests for endpoints that another tool made.
+
+mod manifest;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context as _, anyhow, bail};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::flags::{Inquiry, Target};
+use super::fleet::{Fleet, describe_failure, retrying};
+use super::output::{Outcome, warn};
+use crate::api::GROUP;
+use crate::api::field_error::Invalid;
+use crate::api::values::identifiers;
+use crate::aws::Identity;
+use crate::model::{Endpoint, tags};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these endpoints
+    #[arg(value_name = "ID", value_parser = |id: &str| identifiers::resource_id("vpce", id))]
+    ids: Vec<String>,
+    /// Only those in this VPC
+    #[arg(long, value_name = "ID", value_parser = |id: &str| identifiers::resource_id("vpc", id))]
+    vpc: Option<String>,
+    /// Only those with this tag; may be repeated
+    #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = tag)]
+    tags: Vec<(String, String)>,
+    /// The endpoints' region [default: the cluster's]
+    #[arg(long, value_parser = identifiers::region)]
+    region: Option<String>,
+    #[command(flatten)]
+    inquiry: Inquiry,
+}
+
+fn tag(text: &str) -> Result<(String, String), Invalid> {
+    let (key, value) = text.split_once('=').ok_or_else(|| Invalid::value(text, "has no value", "write KEY=VALUE"))?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+impl Args {
+    fn selects(&self, endpoint: &Endpoint) -> bool {
+        (self.ids.is_empty() || self.ids.contains(&endpoint.id))
+            && self.vpc.as_ref().is_none_or(|id| *id == endpoint.vpc_id)
+            && self.tags.iter().all(|(key, value)| endpoint.tags.get(key) == Some(value))
+            && !endpoint.state.is_going()
+    }
+}
+
+/// As JSON it is a list that kubectl takes.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    api_version: &'static str,
+    kind: &'static str,
+    items: Vec<Value>,
+    /// `None` if all have the tag already.
+    consent_command: Option<String>,
+}
+
+pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
+    let fleet = Fleet::load_even_before_install(target, &args.inquiry).await?;
+    let own_region = fleet.endpoints.own_region().await;
+    let region = args.region.as_ref().or(own_region.as_ref());
+    let region = region.context("no OpenShift Infrastructure or config gives the cluster's region; pass --region")?;
+    let listed = async {
+        let account = fleet.endpoints.aws.connect(&Identity::Default, region).await?;
+        retrying(async || account.endpoints_with_policies(args.vpc.as_deref()).await).await
+    };
+    let mut found = listed.await.map_err(|failure| anyhow!(describe_failure(&failure)))?;
+    found.retain(|(endpoint, _)| args.selects(endpoint));
+    found.sort_by_key(|(endpoint, _)| (endpoint.created, endpoint.id.clone()));
+    if let Some(id) = args.ids.iter().find(|id| found.iter().all(|(endpoint, _)| endpoint.id != **id)) {
+        bail!("{id} is not an endpoint in {region} that fits --vpc and --tag; check the id, --region and AWS_PROFILE");
+    }
+
+    let namespace = args.inquiry.scope.namespace();
+    let home = namespace.unwrap_or(&fleet.default_namespace);
+    let (mut items, mut names, mut lacking_consent) = (Vec::new(), BTreeSet::new(), Vec::new());
+    for (endpoint, policy) in &found {
+        let mut spec = match manifest::spec(endpoint, policy, region) {
+            Ok(spec) => spec,
+            Err(why) => {
+                warn(&format!("{} is left out: {why}", endpoint.id));
+                continue;
+            }
+        };
+        if own_region.as_ref().is_some_and(|own| own != region) {
+            spec.region.clone_from(region);
+        }
+        // Applying it must not overwrite an object that is about something else.
+        let name = manifest::name(endpoint, |name| {
+            let existing = fleet.objects.get(&(home.to_owned(), name.to_owned()));
+            !names.contains(name) && existing.is_none_or(|object| object.spec.adopt_vpc_endpoint_id == endpoint.id)
+        });
+        let mut metadata = json!({"name": name});
+        namespace.inspect(|namespace| metadata["namespace"] = json!(namespace));
+        items.push(json!({"apiVersion": format!("{GROUP}/v1alpha2"), "kind": "VpcEndpoint", "metadata": metadata, "spec": spec}));
+        names.insert(name);
+        lacking_consent.extend((!endpoint.tags.is_true(tags::ADOPTABLE)).then_some(endpoint.id.as_str()));
+    }
+    if items.is_empty() {
+        warn(&format!("found no endpoint to import in {region}"));
+    }
+    let consent_command = (!lacking_consent.is_empty()).then(|| {
+        let ids = lacking_consent.join(" ");
+        format!("aws ec2 create-tags --region {region} --resources {ids} --tags Key={},Value=true", tags::ADOPTABLE)
+    });
+    let documents: String =
+        items.iter().map(|item| Ok(format!("---\n{}", serde_yaml::to_string(item)?))).collect::<anyhow::Result<_>>()?;
+    let report = Report { api_version: "v1", kind: "List", items, consent_command };
+    args.inquiry.output.print(&report, |report| {
+        let comment = |command| {
+            format!("# Preview with `plan -f`. Then take the endpoints out of the tool that made them, and give consent:\n#   {command}\n")
+        };
+        report.consent_command.iter().map(comment).chain([documents]).collect()
+    })?;
+    Ok(Outcome::fine_if(!report.items.is_empty()))
+}

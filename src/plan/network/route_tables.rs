@@ -1,0 +1,85 @@
+//! Choosing the route tables that a gateway is for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::discovery::{Discovery, Fit};
+use super::subnets::SubnetStatus;
+use crate::api::valid::Subnets;
+use crate::model::{By, Query, RouteTable, VpcId};
+use crate::plan::input::{Subject, Wanted};
+use crate::plan::problem::{Problem, Verdict, reason};
+use crate::plan::step::{Context, Outcome};
+
+/// Sorted, and never none.
+pub(in crate::plan) fn choose_route_tables(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    vpc_id: &VpcId,
+    status: SubnetStatus,
+) -> Outcome<SubnetStatus, Verdict<Vec<String>>> {
+    cx.draft(status, |step| {
+        let chosen: BTreeSet<String> = match &wanted.spec.route_table_ids[..] {
+            [] => {
+                let tables = cx.route_tables(&[By::Vpc.of(vpc_id)], &[]);
+                let (subnet_ids, tables) =
+                    (own_subnets(cx, wanted, vpc_id, &mut step.status.node_subnet_ids)?, tables?);
+                subnet_ids.iter().filter_map(|id| Some(tables.of_subnet(vpc_id, id)?.id.clone())).collect()
+            }
+            ids => given(cx, ids)?.iter().filter(|it| it.vpc_id == *vpc_id).map(|it| it.id.clone()).collect(),
+        };
+        if chosen.is_empty() {
+            cx.watch_part(Query::Subnets, By::Vpc.of(vpc_id), cx.blocked_pace());
+            let message = format!("spec.vpc: no route table of the cluster's subnets was found in {vpc_id}");
+            return Err(
+                Problem::stalled(reason::NO_ROUTE_TABLES, message).with_fix("tag the subnets, or set routeTableIds")
+            );
+        }
+        Ok(chosen.into_iter().collect())
+    })
+}
+
+/// A route changes all of a subnet's traffic, so a subnet that is merely private does not count. One that has had
+/// nodes stays: the next node there needs the route to pull its first image.
+fn own_subnets(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    vpc_id: &VpcId,
+    with_nodes: &mut Vec<String>,
+) -> Verdict<Vec<String>> {
+    let (listing, instances) = (cx.subnets_in([vpc_id.as_str()]), cx.instances(&wanted.nodes));
+    let (listing, instances) = (listing?, instances?);
+    with_nodes.extend(instances.iter().flat_map(|all| all.in_vpc(vpc_id)).map(|it| it.subnet_id.clone()));
+    with_nodes.retain(|id| listing.get(id).is_some());
+    with_nodes.sort();
+    with_nodes.dedup();
+
+    let mut discovery = Discovery::new(wanted, &cx.subject.cluster_id, &listing, None);
+    discovery.assume_nodes_in(with_nodes);
+    let is_selected = matches!(&wanted.spec.subnets, Subnets::Discover { subnet_tags, .. } if !subnet_tags.is_empty());
+    let found = discovery.in_vpc(vpc_id).into_iter();
+    let found = found.filter(|(fit, _)| is_selected || *fit <= Fit::Tagged || *fit == Fit::Public);
+    let of_nodes = with_nodes.iter().filter(|id| listing.get(id).is_some_and(|it| discovery.fit(it).is_some()));
+    Ok(found.map(|(_, subnet)| &subnet.id).chain(of_nodes).cloned().collect())
+}
+
+/// The tables of `routeTableIds`, which exist and are in one VPC.
+pub(super) fn given(cx: &Context<'_>, ids: &[String]) -> Verdict<Vec<Arc<RouteTable>>> {
+    let listing = cx.route_tables(&[], &ids.iter().collect::<Vec<_>>())?;
+    let invalid = |why: String, fix| {
+        Problem::stalled(reason::NO_ROUTE_TABLES, format!("spec.vpc.routeTableIds: {why}")).with_fix(fix)
+    };
+    let mut tables: Vec<Arc<RouteTable>> = Vec::new();
+    for id in ids {
+        let Some(table) = listing.get(id) else {
+            cx.watch_part(Query::RouteTables, By::Id.of(id), cx.blocked_pace());
+            let Subject { account_id, region, .. } = cx.subject;
+            return Err(invalid(format!("{id} does not exist in account {account_id} in {region}"), "correct the id"));
+        };
+        if let Some(other) = tables.first().filter(|other| other.vpc_id != table.vpc_id) {
+            return Err(invalid(format!("{} and {id} are in different VPCs", other.id), "name tables of one"));
+        }
+        tables.push(table.clone());
+    }
+    Ok(tables)
+}
