@@ -44,7 +44,7 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: 'A VpcEndpoint is an AWS PrivateLink connection: an interface endpoint, its security group and its DNS name.'
+        description: 'A VpcEndpoint is an AWS PrivateLink connection: an interface endpoint with its security group and DNS name, or a gateway endpoint.'
         properties:
           spec:
             default:
@@ -73,6 +73,16 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-map-type: atomic
+              clusterService:
+                description: A Service of type ExternalName to keep in this namespace. It points at the first of `status.dnsNames` that is no wildcard, on every DNS path and through a migration.
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 256
+                    type: string
+                required:
+                - name
+                type: object
               customDns:
                 description: Names to publish for the endpoint when it does not use private DNS.
                 properties:
@@ -96,10 +106,10 @@ spec:
                               pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/$
                               type: string
                             hostnames:
-                              description: The full names to publish. `*` may be the first label. Required, unless `multiclusterDNS` gives a name.
+                              description: The full names to publish. `*` may be the first label. One with `{zoneId}` or `{zone}` in it is published for each availability zone, and leads to the endpoint's name there. Required, unless `multiclusterDNS` gives a name.
                               items:
                                 maxLength: 254
-                                pattern: ^(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?$
+                                pattern: ^(\*|([A-Za-z0-9_-]|\{zone(Id)?\}){1,63})(\.([A-Za-z0-9_-]|\{zone(Id)?\}){1,63})*\.?$
                                 type: string
                               maxItems: 100
                               type: array
@@ -265,6 +275,14 @@ spec:
                             - CNAME
                             - Alias
                             type: string
+                          zonalHostnames:
+                            description: Names to publish once for each availability zone of the endpoint, leading to its name there. `{zoneId}` stands for the zone's id, such as `use1-az1`, and `{zone}` for its name. `*` may be the first label.
+                            items:
+                              maxLength: 253
+                              pattern: ^(\*\.)?([A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]*\{zone(Id)?\}(\.?([A-Za-z0-9_-]|\{zone(Id)?\}))*$
+                              type: string
+                            maxItems: 16
+                            type: array
                         type: object
                       viaProfile:
                         description: The zone of `id` reaches the VPC through a Route 53 Profile. No Route53 call shows that, so without this field the object reports `Degraded`.
@@ -331,7 +349,7 @@ spec:
                 maxLength: 256
                 type: string
               securityGroup:
-                description: Who may reach the endpoint.
+                description: Who may reach the endpoint. Without this field, the cluster's nodes may, on TCP port 443. `{}` admits no one.
                 properties:
                   additionalIds:
                     description: Existing security groups to attach beside the operator's own. They are never edited.
@@ -363,11 +381,11 @@ spec:
                           format: int32
                           type: integer
                         protocol:
-                          description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                          description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number. With a port, defaults to `tcp`.'
                           maxLength: 256
                           type: string
                         toPort:
-                          description: The last port of the range. For ICMP, the code, or -1 for all.
+                          description: The last port of the range, by default `fromPort`. For ICMP, the code, or -1 for all.
                           format: int32
                           type: integer
                       type: object
@@ -395,11 +413,11 @@ spec:
                           format: int32
                           type: integer
                         protocol:
-                          description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number.'
+                          description: '`tcp`, `udp`, `icmp`, `icmpv6`, `all` (or `-1`), or a protocol number. With a port, defaults to `tcp`.'
                           maxLength: 256
                           type: string
                         toPort:
-                          description: The last port of the range. For ICMP, the code, or -1 for all.
+                          description: The last port of the range, by default `fromPort`. For ICMP, the code, or -1 for all.
                           format: int32
                           type: integer
                       type: object
@@ -411,7 +429,7 @@ spec:
                     type: boolean
                 type: object
               serviceName:
-                description: The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`. Changing it replaces the endpoint.
+                description: The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`. One of AWS's own can go by its short name, such as `sts` or `ecr.api`. Changing it replaces the endpoint.
                 maxLength: 255
                 type: string
               serviceNameRef:
@@ -456,16 +474,30 @@ spec:
                   rule: self.all(key, !(key in ["Name", "red-hat-managed", "kubernetes.io/aws-vpce-operator"]) && !key.startsWith('aws:') && !key.startsWith('kubernetes.io/cluster/') && !key.startsWith('avo.openshift.io/'))
                 - message: has a key that does not fit in an AWS tag; use 1 to 127 characters
                   rule: self.all(key, size(key) > 0 && size(key) <= 127)
+              type:
+                description: '`Interface`, the default, or `Gateway`: a route to S3 or DynamoDB, with no security group and no DNS name. It cannot be changed.'
+                enum:
+                - Interface
+                - Gateway
+                type: string
               vpc:
-                description: The VPC and subnets to put the endpoint in.
+                description: The VPC and subnets to put the endpoint in. Without this field, they are discovered.
                 properties:
                   autoDiscoverSubnets:
-                    description: Use the cluster's private subnets, one in each zone that the service supports. They are found from their tags and from where the nodes are.
+                    description: Use the cluster's private subnets, one in each zone that the service supports. They are found from their tags and from where the nodes are. This is the default if nothing else is named.
                     type: boolean
                   ids:
                     description: A pool of VPCs. The one with the fewest endpoints is chosen, once. Needs `autoDiscoverSubnets`, and excludes `subnetIds`.
                     items:
                       maxLength: 256
+                      type: string
+                    maxItems: 200
+                    type: array
+                  routeTableIds:
+                    description: For a gateway, the route tables to give the route. Defaults to those of the discovered subnets and of the nodes.
+                    items:
+                      maxLength: 64
+                      pattern: ^rtb-[0-9a-z-]+$
                       type: string
                     maxItems: 200
                     type: array
@@ -511,8 +543,6 @@ spec:
                     maxItems: 50
                     type: array
                 type: object
-            required:
-            - securityGroup
             type: object
           status:
             default:
@@ -626,6 +656,9 @@ spec:
                           type: string
                       type: object
                     type: array
+                  clusterService:
+                    description: The Service that was made for `clusterService`.
+                    type: string
                   contest:
                     description: Present while another object claims the same resources.
                     properties:
@@ -688,6 +721,9 @@ spec:
                           type: string
                       type: object
                     type: array
+                  gatewayRequested:
+                    description: The same for a gateway endpoint.
+                    type: boolean
                   groupRequested:
                     description: The security group was asked for, and may exist though status does not name it yet.
                     type: boolean
@@ -864,7 +900,7 @@ spec:
                     type: array
                 type: object
               nameHolder:
-                description: 'The endpoint that the main name leads to: this one, or another cluster''s while this one is on standby.'
+                description: 'The endpoint that the main name leads to: this one, or another cluster''s while this one is on standby. For a gateway, the endpoint that has the route.'
                 properties:
                   clusterId:
                     description: The cluster that it belongs to.
@@ -890,6 +926,11 @@ spec:
               resourceRecordSet:
                 description: The name of the Route53 record that this object holds.
                 type: string
+              routeTableIds:
+                description: The route tables that have their route through this gateway endpoint.
+                items:
+                  type: string
+                type: array
               securityGroupId:
                 description: The id of the security group that the operator manages.
                 type: string
@@ -910,6 +951,27 @@ spec:
               vpcId:
                 description: The VPC that was chosen.
                 type: string
+              zones:
+                description: The endpoint's availability zones.
+                items:
+                  properties:
+                    dnsName:
+                      description: The endpoint's name there.
+                      type: string
+                    id:
+                      default: ''
+                      description: The zone's id, such as `use1-az1`. It is the same in every account.
+                      type: string
+                    name:
+                      default: ''
+                      description: The zone's name, such as `us-east-1a`. It differs between accounts.
+                      type: string
+                    subnetId:
+                      default: ''
+                      description: The endpoint's subnet there.
+                      type: string
+                  type: object
+                type: array
             type: object
         required:
         - spec
@@ -928,6 +990,18 @@ spec:
         - fieldPath: .spec.region
           message: excludes vpc.autoDiscoverSubnets; give vpc.subnetIds
           rule: '!((has(self.spec.region) && size(self.spec.region) > 0) && (has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true)) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.autoDiscoverSubnets
+          message: is false, and nothing is named in its place; give vpc.subnetIds, or remove it
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == false) && (!((has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 0) || (has(self.spec.vpc) && has(self.spec.vpc.routeTableIds) && size(self.spec.vpc.routeTableIds) > 0) || (has(self.spec.region) && size(self.spec.region) > 0)))) || has(self.status)'
+        - fieldPath: .spec.vpc.autoDiscoverSubnets
+          message: is false, and nothing is named in its place; give vpc.subnetIds, or remove it
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == false) && (!((has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 0) || (has(self.spec.vpc) && has(self.spec.vpc.routeTableIds) && size(self.spec.vpc.routeTableIds) > 0) || (has(self.spec.region) && size(self.spec.region) > 0)))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.routeTableIds
+          message: is only for a gateway; set type to Gateway, or remove it
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.routeTableIds) && size(self.spec.vpc.routeTableIds) > 0) && (!(has(self.spec.type) && self.spec.type == "Gateway"))) || has(self.status)'
+        - fieldPath: .spec.vpc.routeTableIds
+          message: is only for a gateway; set type to Gateway, or remove it
+          rule: '!((has(self.spec.vpc) && has(self.spec.vpc.routeTableIds) && size(self.spec.vpc.routeTableIds) > 0) && (!(has(self.spec.type) && self.spec.type == "Gateway"))) || self.spec == oldSelf.spec'
         - fieldPath: .spec.vpc.tags
           message: needs vpc.autoDiscoverSubnets; set that to true
           rule: '!((has(self.spec.vpc) && has(self.spec.vpc.tags) && size(self.spec.vpc.tags) > 0) && (!(has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true))) || has(self.status)'
@@ -990,10 +1064,10 @@ spec:
           rule: '!((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && ''@'' in self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && (!(has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.type) && self.spec.customDns.route53PrivateHostedZone.record.type == "Alias"))) || self.spec == oldSelf.spec'
         - fieldPath: .spec.customDns.externalDns.outputs
           message: has an entry with no hostnames; give the names to publish
-          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, !(has(entry.hostnames) && size(entry.hostnames) > 0))) && (!(has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0))) || has(self.status)'
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, (!(has(entry.hostnames) && size(entry.hostnames) > 0)))) && (!(has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0))) || has(self.status)'
         - fieldPath: .spec.customDns.externalDns.outputs
           message: has an entry with no hostnames; give the names to publish
-          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, !(has(entry.hostnames) && size(entry.hostnames) > 0))) && (!(has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0))) || self.spec == oldSelf.spec'
+          rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, (!(has(entry.hostnames) && size(entry.hostnames) > 0)))) && (!(has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0))) || self.spec == oldSelf.spec'
         - fieldPath: .spec.customDns.externalDns.outputs
           message: excludes route53PrivateHostedZone; remove one of them
           rule: '!((has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0) && (((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0))) || has(self.status)'
@@ -1006,6 +1080,69 @@ spec:
         - fieldPath: .spec.customDns.multiclusterDNS
           message: has nowhere to be published; select a zone in route53PrivateHostedZone, or add externalDns.outputs
           rule: '!((has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0) && (!(((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone) && self.spec.customDns.route53PrivateHostedZone.autoDiscoverPrivateHostedZone == true) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.id) && size(self.spec.customDns.route53PrivateHostedZone.id) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainName) && size(self.spec.customDns.route53PrivateHostedZone.domainName) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.domainNameRef)))) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0)))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.clusterService
+          message: cannot point at a wildcard; add a hostname that is none, or remove clusterService
+          rule: '!((has(self.spec.clusterService) && has(self.spec.clusterService.name) && size(self.spec.clusterService.name) > 0) && ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && size(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames) && size(self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0)) && (!((has(self.spec.enablePrivateDns) && self.spec.enablePrivateDns == true) || (has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0) && !self.spec.customDns.route53PrivateHostedZone.record.hostname.startsWith(''*'')) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames.exists(name, !name.startsWith(''*''))) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames) && self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames.exists(name, !name.startsWith(''*''))) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, (has(entry.hostnames) && entry.hostnames.exists(name, !name.startsWith(''*'')))))))) || has(self.status)'
+        - fieldPath: .spec.clusterService
+          message: cannot point at a wildcard; add a hostname that is none, or remove clusterService
+          rule: '!((has(self.spec.clusterService) && has(self.spec.clusterService.name) && size(self.spec.clusterService.name) > 0) && ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && size(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames) && size(self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames) > 0) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && size(self.spec.customDns.externalDns.outputs) > 0)) && (!((has(self.spec.enablePrivateDns) && self.spec.enablePrivateDns == true) || (has(self.spec.customDns) && has(self.spec.customDns.multiclusterDNS) && has(self.spec.customDns.multiclusterDNS.clusterSetZone) && size(self.spec.customDns.multiclusterDNS.clusterSetZone) > 0) || ((has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.hostname) && size(self.spec.customDns.route53PrivateHostedZone.record.hostname) > 0) && !self.spec.customDns.route53PrivateHostedZone.record.hostname.startsWith(''*'')) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames) && self.spec.customDns.route53PrivateHostedZone.record.additionalHostnames.exists(name, !name.startsWith(''*''))) || (has(self.spec.customDns) && has(self.spec.customDns.route53PrivateHostedZone) && has(self.spec.customDns.route53PrivateHostedZone.record) && has(self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames) && self.spec.customDns.route53PrivateHostedZone.record.zonalHostnames.exists(name, !name.startsWith(''*''))) || (has(self.spec.customDns) && has(self.spec.customDns.externalDns) && has(self.spec.customDns.externalDns.outputs) && self.spec.customDns.externalDns.outputs.exists(entry, (has(entry.hostnames) && entry.hostnames.exists(name, !name.startsWith(''*'')))))))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.securityGroup
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && ((has(self.spec.securityGroup) && has(self.spec.securityGroup.ingressRules) && size(self.spec.securityGroup.ingressRules) > 0) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.egressRules) && size(self.spec.securityGroup.egressRules) > 0) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.additionalIds) && size(self.spec.securityGroup.additionalIds) > 0) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.admitPeers)) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.useVpcCidr) && self.spec.securityGroup.useVpcCidr == true) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.externalClientsOnly) && self.spec.securityGroup.externalClientsOnly == true))) || has(self.status)'
+        - fieldPath: .spec.securityGroup
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && ((has(self.spec.securityGroup) && has(self.spec.securityGroup.ingressRules) && size(self.spec.securityGroup.ingressRules) > 0) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.egressRules) && size(self.spec.securityGroup.egressRules) > 0) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.additionalIds) && size(self.spec.securityGroup.additionalIds) > 0) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.admitPeers)) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.useVpcCidr) && self.spec.securityGroup.useVpcCidr == true) || (has(self.spec.securityGroup) && has(self.spec.securityGroup.externalClientsOnly) && self.spec.securityGroup.externalClientsOnly == true))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.vpc.subnetIds
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 0)) || has(self.status)'
+        - fieldPath: .spec.vpc.subnetIds
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.vpc) && has(self.spec.vpc.subnetIds) && size(self.spec.vpc.subnetIds) > 0)) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.serviceRegion
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.serviceRegion) && size(self.spec.serviceRegion) > 0)) || has(self.status)'
+        - fieldPath: .spec.serviceRegion
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.serviceRegion) && size(self.spec.serviceRegion) > 0)) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.enablePrivateDns
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.enablePrivateDns) && self.spec.enablePrivateDns == true)) || has(self.status)'
+        - fieldPath: .spec.enablePrivateDns
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.enablePrivateDns) && self.spec.enablePrivateDns == true)) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.customDns
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.customDns))) || has(self.status)'
+        - fieldPath: .spec.customDns
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.customDns))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.clusterService
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.clusterService))) || has(self.status)'
+        - fieldPath: .spec.clusterService
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.clusterService))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.probe
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.probe))) || has(self.status)'
+        - fieldPath: .spec.probe
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.probe))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.ipAddressType
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.ipAddressType))) || has(self.status)'
+        - fieldPath: .spec.ipAddressType
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.ipAddressType))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.dnsOptions
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.dnsOptions))) || has(self.status)'
+        - fieldPath: .spec.dnsOptions
+          message: does not apply to a gateway; remove it, or use type Interface
+          rule: '!((has(self.spec.type) && self.spec.type == "Gateway") && (has(self.spec.dnsOptions))) || self.spec == oldSelf.spec'
+        - fieldPath: .spec.type
+          message: cannot be changed; delete this object and create it again
+          rule: (has(self.spec.type) && self.spec.type == "Gateway") == (has(oldSelf.spec.type) && oldSelf.spec.type == "Gateway")
     served: true
     storage: true
     subresources:

@@ -103,7 +103,7 @@ fn check_refuses_a_config_of_the_wrong_kind_and_broken_yaml() {
 
 #[test]
 fn warnings_fail_only_when_strict_and_json_has_the_same_findings() {
-    let input = ENDPOINT.replace("autoDiscoverSubnets: true", "");
+    let input = ENDPOINT.replace("{autoDiscoverSubnets: true}", "{}\n  region: us-east-1");
     assert_eq!(check(&input).0, 0);
     let (code, output) = run_as("aws-vpce-operator", &["check", "--strict", "-o", "json", "-"], &input);
     let report: Value = serde_json::from_str(&output).unwrap();
@@ -175,7 +175,7 @@ fn check_refuses_alias_bombs() {
 #[test]
 fn check_caps_its_findings_and_still_finds_an_error_behind_many_warnings() {
     let unknown: String = (0..5000).map(|n| format!("  unknown{n}: 1\n")).collect();
-    let doubtful = format!("{}---\n", ENDPOINT.replace("autoDiscoverSubnets: true", "")).repeat(300);
+    let doubtful = format!("{}---\n", ENDPOINT.replace("{autoDiscoverSubnets: true}", "{}\n  region: us-east-1")).repeat(300);
     for input in [format!("{ENDPOINT}{unknown}"), format!("{doubtful}{ENDPOINT}  unknown: 1\n")] {
         let (code, output) = check(&input);
         assert!(code == 1 && output.lines().count() < 210, "exit code {code}, {} lines", output.lines().count());

@@ -35,7 +35,12 @@ pub fn conforming(schema: &Value) -> BoxedStrategy<Value> {
         (Some("object"), None) => prop::collection::vec((text(), text()), 0..3).prop_map(Value::from_iter).boxed(),
         (Some("array"), _) => prop::collection::vec(conforming(&schema["items"]), 0..3).prop_map(Value::from).boxed(),
         (Some("boolean"), _) => any::<bool>().prop_map(Value::from).boxed(),
-        (Some("integer" | "number"), _) => {
+        // The API server has kept these within bounds since the field was added.
+        (Some("integer"), _) if schema["format"] == "int32" && schema["maximum"].is_number() => {
+            let bounds = ["minimum", "maximum"].map(|bound| schema[bound].as_f64().unwrap_or_default() as i64);
+            select(bounds.to_vec()).prop_map(Value::from).boxed()
+        }
+(Some("integer" | "number"), _) => {
             select(&[i64::MIN, -1, 0, 8, 443, 65536, i64::MAX][..]).prop_map(Value::from).boxed()
         }
         _ => text().prop_map(Value::from).boxed(),

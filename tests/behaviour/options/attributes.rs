@@ -77,14 +77,14 @@ async fn address_families_and_ipv6_rules_follow_edits() {
 async fn the_inbound_resolver_option_is_set_and_unset() {
     let sandbox = Sandbox::new();
     let cluster = sandbox.cluster("alpha").private_dns().start().await;
-    let before = sandbox.aws.inventory();
     let s3 = sandbox.aws.add_service(Service::s3());
     sandbox.aws.add_endpoint(sandbox::aws::Endpoint::gateway(
         &sandbox.vpc.id,
         &s3,
         &[sandbox.vpc.main_route_table_id()],
     ));
-    let options = json!({"dnsOptions": {"privateDnsOnlyForInboundResolverEndpoint": true}});
+    let before = sandbox.aws.inventory();
+let options = json!({"dnsOptions": {"privateDnsOnlyForInboundResolverEndpoint": true}});
     let (object, status) = cluster.create_ready("s3", &Spec::new(&s3.name).private_dns().with(options)).await;
     assert_eq!(sandbox.endpoint(&status).inbound_resolver_only, Some(true));
 
