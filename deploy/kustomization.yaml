@@ -12,6 +12,7 @@ resources:
   - namespace.yaml
   - chart/files/crds/avo.openshift.io_vpcendpointacceptances.yaml
   - chart/files/crds/avo.openshift.io_vpcendpoints.yaml
+  - chart/files/crds/avo.openshift.io_vpcendpointservices.yaml
   - chart/files/crds/avo.openshift.io_vpcendpointtemplates.yaml
   - operator.yaml
 

@@ -127,7 +127,7 @@ fn a_command_that_cannot_work_exits_with_2() {
 fn crds_prints_the_shipped_files() {
     let (code, output) = run(&["crds"]);
     assert_eq!(code, 0);
-    for plural in ["vpcendpoints", "vpcendpointtemplates", "vpcendpointacceptances"] {
+    for plural in ["vpcendpoints", "vpcendpointtemplates", "vpcendpointacceptances", "vpcendpointservices"] {
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("crds/avo.openshift.io_{plural}.yaml"));
         assert!(output.contains(&std::fs::read_to_string(file).unwrap()), "{plural}");
     }
@@ -175,7 +175,8 @@ fn check_refuses_alias_bombs() {
 #[test]
 fn check_caps_its_findings_and_still_finds_an_error_behind_many_warnings() {
     let unknown: String = (0..5000).map(|n| format!("  unknown{n}: 1\n")).collect();
-    let doubtful = format!("{}---\n", ENDPOINT.replace("{autoDiscoverSubnets: true}", "{}\n  region: us-east-1")).repeat(300);
+    let doubtful =
+        format!("{}---\n", ENDPOINT.replace("{autoDiscoverSubnets: true}", "{}\n  region: us-east-1")).repeat(300);
     for input in [format!("{ENDPOINT}{unknown}"), format!("{doubtful}{ENDPOINT}  unknown: 1\n")] {
         let (code, output) = check(&input);
         assert!(code == 1 && output.lines().count() < 210, "exit code {code}, {} lines", output.lines().count());

@@ -20,14 +20,14 @@ fn assert_current(path: &str, expected: &str) {
 
 #[test]
 fn crds_are_current() {
-    for crd in crds::all() {
+    for crd in crds::list() {
         assert_current(&format!("crds/{}", crd.file_name()), &crd.to_yaml().unwrap());
     }
 }
 
 #[test]
 fn the_reference_is_current() {
-    for crd in crds::all() {
+    for crd in crds::list() {
         assert_current(&format!("docs/reference/{}.md", crd.kind().to_lowercase()), &kind_page(&crd));
     }
     assert_current("docs/reference/avoconfig.md", &config_page());
@@ -48,10 +48,15 @@ fn kind_page(crd: &Crd) -> String {
     for part in ["spec", "status"] {
         page += &sections(part, part, &schema["properties"][part]);
     }
-    if crd.kind() == "VpcEndpoint" {
+    let rules = match crd.kind() {
+        "VpcEndpoint" => admission::rules(),
+        "VpcEndpointService" => admission::service_rules(),
+        _ => Vec::new(),
+    };
+    if !rules.is_empty() {
         page += "\n## Rules at admission\n\nThe API server refuses a new object or an edited spec that breaks one of these. \
                  An object that was stored earlier can still be labelled and deleted.\n\n| Field | Refusal | Fix |\n|---|---|---|\n";
-        for admission::Rule { field, refusal, .. } in admission::rules() {
+        for admission::Rule { field, refusal, .. } in rules {
             page += &format!("| `{field}` | {} | {} |\n", refusal.problem, refusal.cure);
         }
     }
@@ -160,7 +165,10 @@ fn text(value: &Value) -> &str {
 #[test]
 fn every_condition_and_reason_is_in_the_manual() {
     let page = include_str!("../docs/conditions.md");
-    let words = plan::reason::ALL.iter().chain(&plan::condition::ALL).chain([&plan::condition::REACHABLE]);
+    let words = plan::reason::ALL
+        .iter()
+        .chain(&plan::condition::ALL)
+        .chain([&plan::condition::REACHABLE, &plan::condition::DOMAIN_VERIFIED]);
     let missing: Vec<_> = words.filter(|word| !page.contains(&format!("`{word}`"))).collect();
     assert!(missing.is_empty(), "docs/conditions.md lacks {missing:?}");
 }

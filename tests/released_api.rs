@@ -41,10 +41,12 @@ async fn signatures(kube: Client, environment: Environment, ctx: Arc<Context>, k
 #[test]
 fn renamed_items_answer_as_before() {
     assert_eq!(
-        controller::ALL.iter().map(|it| it.name).collect::<Vec<_>>(),
+        controller::ALL.iter().take(3).map(|it| it.name).collect::<Vec<_>>(),
         [endpoint::NAME, acceptance::NAME, template::NAME]
     );
     assert_eq!(Aspect::ROUTE53[0], Zone);
+    let [.., acceptance]: [_; 3] = aws_vpce_operator::api::crds::all();
+    assert_eq!(acceptance.kind(), "VpcEndpointAcceptance");
     let [one, other] = ["sg-1", "sg-2"].map(|id| Action::DeleteGroup(id.to_owned()));
     assert_ne!(one.key(), other.key());
     Memory::default().note_success(&one);

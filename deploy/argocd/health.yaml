@@ -31,3 +31,4 @@ data:
     return health("Healthy", "Ready")
   resource.customizations.health.avo.openshift.io_VpcEndpointAcceptance: *health
   resource.customizations.health.avo.openshift.io_VpcEndpointTemplate: *health
+  resource.customizations.health.avo.openshift.io_VpcEndpointService: *health

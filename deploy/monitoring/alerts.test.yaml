@@ -275,3 +275,42 @@ tests:
               message: "The probe of VpcEndpoint team/db has not got through for 5 minutes."
               runbook_url: docs/runbooks.md#avovpcendpointunreachable
       - {eval_time: 22m, alertname: AVOVPCEndpointUnreachable, exp_alerts: []}
+
+  # A domain that has never been verified is not lost.
+  - interval: 1m
+    input_series:
+      - series: aws_vpce_operator_service_ready{namespace="team",name="api",reason="Conflict"}
+        values: 0x70
+      - series: aws_vpce_operator_service_domain_verified{namespace="team",name="api",reason="VerificationLost"}
+        values: 0x70
+      - series: aws_vpce_operator_service_domain_verified{namespace="team",name="new",reason="VerificationPending"}
+        values: 0x70
+      - series: aws_vpce_operator_service_connections{namespace="team",name="api",state="pendingAcceptance"}
+        values: 2x70
+      - series: aws_vpce_operator_service_connections{namespace="team",name="new",state="available"}
+        values: 2x70
+    alert_rule_test:
+      - {eval_time: 29m, alertname: AVOEndpointServiceNotReady, exp_alerts: []}
+      - eval_time: 31m
+        alertname: AVOEndpointServiceNotReady
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: team, name: api}
+            exp_annotations:
+              message: "VpcEndpointService team/api has not been ready for 30 minutes."
+              runbook_url: docs/runbooks.md#avoendpointservicenotready
+      - {eval_time: 9m, alertname: AVODomainVerificationLost, exp_alerts: []}
+      - eval_time: 11m
+        alertname: AVODomainVerificationLost
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: team, name: api}
+            exp_annotations:
+              message: "The domain of VpcEndpointService team/api is no longer verified."
+              runbook_url: docs/runbooks.md#avodomainverificationlost
+      - {eval_time: 59m, alertname: AVOConnectionAwaitingAcceptance, exp_alerts: []}
+      - eval_time: 61m
+        alertname: AVOConnectionAwaitingAcceptance
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: team, name: api}
+            exp_annotations:
+              message: "For an hour, connections to VpcEndpointService team/api have waited for acceptance."
+              runbook_url: docs/runbooks.md#avoconnectionawaitingacceptance

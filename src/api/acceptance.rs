@@ -46,12 +46,16 @@ pub struct VpcEndpointAcceptanceSpec {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AcceptanceCriteria {
-    /// Accept every connection. Wins over `awsAccountOperatorAccount`.
+    /// Accept every connection. Wins over the other criteria.
     #[serde(skip_serializing_if = "is_unset")]
     pub always_accept: bool,
     /// Accept connections from the AWS accounts of aws-account-operator's Account objects.
     #[serde(skip_serializing_if = "is_unset")]
     pub aws_account_operator_account: AccountSource,
+    /// Accept connections from these AWS accounts, and from those of `awsAccountOperatorAccount` if that is set too.
+    #[schemars(length(max = 1000))]
+    #[serde(skip_serializing_if = "is_unset")]
+    pub account_ids: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -94,6 +98,8 @@ pub enum Accept {
     Always,
     /// From the Account objects in this namespace.
     AccountsIn(String),
+    /// From these accounts, and from the Account objects in a namespace if one is given.
+    Accounts(Vec<String>, Option<String>),
 }
 
 impl VpcEndpointAcceptanceSpec {
@@ -103,7 +109,9 @@ impl VpcEndpointAcceptanceSpec {
         let service_id = findings.keep("spec.id", identifiers::resource_id("vpce-svc", &self.id));
         let region = findings.keep("spec.region", identifiers::region(&self.region));
         let assume_role_arn = findings.optional("spec.assumeRoleArn", &self.assume_role_arn, identifiers::role_arn);
-        let accept = findings.keep("spec.acceptanceCriteria", self.acceptance_criteria.accept());
+        let criteria = &self.acceptance_criteria;
+        let ids = findings.list("spec.acceptanceCriteria.accountIds", &criteria.account_ids, identifiers::account_id);
+        let accept = findings.keep("spec.acceptanceCriteria", criteria.accept(ids));
         let valid =
             || Some(ValidAcceptance { service_id: service_id?, region: region?, assume_role_arn, accept: accept? });
         findings.finish(valid())
@@ -111,10 +119,15 @@ impl VpcEndpointAcceptanceSpec {
 }
 
 impl AcceptanceCriteria {
-    fn accept(&self) -> Result<Accept, Invalid> {
+    fn accept(&self, ids: Vec<String>) -> Result<Accept, Invalid> {
         match self.aws_account_operator_account.namespace.trim() {
             _ if self.always_accept => Ok(Accept::Always),
-            "" => Err(Invalid::new("accepts nothing", "set alwaysAccept or awsAccountOperatorAccount.namespace")),
+            "" if !self.account_ids.is_empty() => Ok(Accept::Accounts(ids, None)),
+            "" => Err(Invalid::new(
+                "accepts nothing",
+                "set accountIds, alwaysAccept or awsAccountOperatorAccount.namespace",
+            )),
+            namespace if !ids.is_empty() => Ok(Accept::Accounts(ids, Some(identifiers::label(namespace)?))),
             namespace => identifiers::label(namespace).map(Accept::AccountsIn),
         }
     }

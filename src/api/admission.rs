@@ -42,6 +42,12 @@ pub struct Rule {
     broken_when: Claim,
 }
 
+impl Rule {
+    pub(super) fn is_broken_by(&self, spec: &impl serde::Serialize) -> bool {
+        self.broken_when.holds(&json!(spec))
+    }
+}
+
 fn set(path: &str) -> Claim {
     Claim::Over(path.to_owned(), 0)
 }
@@ -77,7 +83,12 @@ pub fn rules() -> Vec<Rule> {
 
 fn endpoint_rules() -> Vec<Rule> {
     let discovers = || is("vpc.autoDiscoverSubnets", true);
-    let services = ["serviceName", "serviceNameRef.name", "serviceNameRef.valueFrom.awsEndpointServiceRef.name"];
+    let services = [
+        "serviceName",
+        "serviceNameRef.name",
+        "serviceNameRef.valueFrom.awsEndpointServiceRef.name",
+        "serviceNameRef.valueFrom.vpcEndpointServiceRef.name",
+    ];
     let records = |family| is("dnsOptions.dnsRecordIpType", family);
     let addresses = |family| is("ipAddressType", family);
     let unsuited = any([
@@ -214,6 +225,24 @@ fn gateway_rules() -> Vec<Rule> {
     others.into_iter().chain(whole).map(refusal).collect()
 }
 
+/// Every rule for a VpcEndpointService's spec.
+pub fn service_rules() -> Vec<Rule> {
+    let needs = |field: &str, other: &str| {
+        rule(field, &format!("needs {other}"), "set that too, or remove this", [set(field), not(set(other))])
+    };
+    vec![
+        rule("serviceRef", "no Service is named", "set serviceRef.name", [not(set("serviceRef.name"))]),
+        rule(
+            "allowedPrincipals",
+            "\"*\" without acceptance lets every AWS account connect",
+            "set acceptanceRequired to true, or list the accounts",
+            [Claim::Lists("allowedPrincipals".to_owned(), "*"), not(is("acceptanceRequired", true))],
+        ),
+        needs("privateDns.hostedZoneId", "privateDns.name"),
+        needs("privateDns.assumeRoleArn", "privateDns.hostedZoneId"),
+    ]
+}
+
 /// What the API server would refuse in a new `object` whose VpcEndpoint spec is at `spec_path`.
 pub fn refusals(object: &Value, spec_path: &str) -> Vec<FieldError> {
     let Some(spec) = lookup(object, spec_path) else { return Vec::new() };
@@ -221,11 +250,11 @@ pub fn refusals(object: &Value, spec_path: &str) -> Vec<FieldError> {
     broken.map(|rule| rule.refusal.at(format!("{spec_path}.{}", rule.field))).collect()
 }
 
-/// `x-kubernetes-validations` for the root of a kind whose VpcEndpoint spec is at `spec_path`.
+/// `x-kubernetes-validations` for the root of a kind whose spec, at `spec_path`, has these rules.
 ///
 /// Every stored object has a status, if only the default, and no new one does. So the first of each pair judges
 /// creations; the second names `oldSelf`, and so judges only updates.
-pub fn root_validations(spec_path: &str) -> Vec<Value> {
+pub(super) fn validations(rules: Vec<Rule>, spec_path: &str) -> Vec<Value> {
     let exemptions = ["has(self.status)", "self.spec == oldSelf.spec"];
     let pair = |rule: Rule| {
         exemptions.map(|exempt| {
@@ -236,13 +265,18 @@ pub fn root_validations(spec_path: &str) -> Vec<Value> {
             })
         })
     };
+    rules.into_iter().flat_map(pair).collect()
+}
+
+/// `x-kubernetes-validations` for the root of a kind whose VpcEndpoint spec is at `spec_path`.
+pub fn root_validations(spec_path: &str) -> Vec<Value> {
     let [new_type, old_type] = ["self", "oldSelf"].map(|object| is_gateway().cel(&format!("{object}.{spec_path}")));
     let fixed_type = json!({
         "rule": format!("{new_type} == {old_type}"),
         "message": "cannot be changed; delete this object and create it again",
         "fieldPath": format!(".{spec_path}.type"),
     });
-    rules().into_iter().flat_map(pair).chain([fixed_type]).collect()
+    validations(rules(), spec_path).into_iter().chain([fixed_type]).collect()
 }
 
 /// `x-kubernetes-validations` for `spec.tags`.

@@ -40,7 +40,7 @@ pub fn conforming(schema: &Value) -> BoxedStrategy<Value> {
             let bounds = ["minimum", "maximum"].map(|bound| schema[bound].as_f64().unwrap_or_default() as i64);
             select(bounds.to_vec()).prop_map(Value::from).boxed()
         }
-(Some("integer" | "number"), _) => {
+        (Some("integer" | "number"), _) => {
             select(&[i64::MIN, -1, 0, 8, 443, 65536, i64::MAX][..]).prop_map(Value::from).boxed()
         }
         _ => text().prop_map(Value::from).boxed(),

@@ -5,6 +5,7 @@ use kube::CustomResourceExt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::endpoint_service::{VpcEndpointService, VpcEndpointServiceSpec};
 use super::unset::never_observed;
 use super::{
     VpcEndpoint, VpcEndpointAcceptance, VpcEndpointAcceptanceSpec, VpcEndpointSpec, VpcEndpointTemplate,
@@ -14,7 +15,14 @@ use super::{
 /// One kind's definition.
 pub struct Crd(Value);
 
-/// VpcEndpoint, VpcEndpointTemplate and VpcEndpointAcceptance.
+/// Every kind's definition.
+pub fn list() -> Vec<Crd> {
+    let validations = admission::validations(admission::service_rules(), "spec");
+    let service = Crd::new(&VpcEndpointService::crd(), VpcEndpointServiceSpec::default(), validations);
+    all().into_iter().chain([service]).collect()
+}
+
+/// VpcEndpoint, VpcEndpointTemplate and VpcEndpointAcceptance. [`list`] has every kind.
 pub fn all() -> [Crd; 3] {
     let mut endpoint = VpcEndpoint::crd();
     let deprecated = endpoint_v1alpha1::VpcEndpoint::crd().spec.versions;

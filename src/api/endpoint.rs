@@ -42,7 +42,6 @@ pub const MIGRATE_DNS_ANNOTATION: &str = "avo.openshift.io/migrate-dns";
     printcolumn = r#"{"name":"Message","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Ready\")].message"}"#
 )]
 #[serde(default, rename_all = "camelCase")]
-
 pub struct VpcEndpointSpec {
     /// The endpoint service to connect to, such as `com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0`.
     /// One of AWS's own can go by its short name, such as `sts` or `ecr.api`. Changing it replaces the endpoint.
@@ -154,6 +153,9 @@ pub struct ServiceNameSource {
     /// A HyperShift AWSEndpointService in this namespace, whose `status.endpointServiceName` is used.
     #[serde(skip_serializing_if = "is_unset")]
     pub aws_endpoint_service_ref: NamedObject,
+    /// A VpcEndpointService in this namespace, whose `status.serviceName` is used.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub vpc_endpoint_service_ref: NamedObject,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -71,7 +71,7 @@ impl Limits {
             let of = |crd: &super::crds::Crd| {
                 Some((crd.kind().to_owned(), Limits::stated_in(&crd.schemas().next()?.1["properties"]["spec"])))
             };
-            super::crds::all().iter().filter_map(of).collect()
+            super::crds::list().iter().filter_map(of).collect()
         });
         BY_KIND.get(kind).unwrap_or(&NO_LIMITS)
     }

@@ -10,6 +10,7 @@ pub mod conditions;
 pub mod crds;
 pub mod custom_dns;
 pub mod endpoint;
+pub(crate) mod endpoint_service;
 pub mod endpoint_status;
 mod endpoint_v1alpha1;
 pub mod field_error;
@@ -28,7 +29,7 @@ pub use endpoint_status::{DnsPath, VpcEndpointStatus};
 pub use field_error::FieldError;
 pub use template::{VpcEndpointTemplate, VpcEndpointTemplateSpec, VpcEndpointTemplateStatus};
 
-/// The API group of all three kinds.
+/// The API group of every kind.
 pub const GROUP: &str = "avo.openshift.io";
 /// The operator's name as field manager and as the source of Events.
 pub const OPERATOR_NAME: &str = "aws-vpce-operator";

@@ -37,6 +37,7 @@ pub(super) struct Clients {
     route53: ByRegion<aws_sdk_route53::Client>,
     route53_resolver: ByRegion<aws_sdk_route53resolver::Client>,
     sts: ByRegion<aws_sdk_sts::Client>,
+    load_balancing: ByRegion<aws_sdk_elasticloadbalancingv2::Client>,
 }
 
 /// The SDK's config builders share no trait.
@@ -85,6 +86,7 @@ impl Clients {
             route53: Mutex::default(),
             route53_resolver: Mutex::default(),
             sts: Mutex::default(),
+            load_balancing: Mutex::default(),
         }
     }
 
@@ -99,6 +101,7 @@ impl Clients {
     client!(route53, aws_sdk_route53);
     client!(route53_resolver, aws_sdk_route53resolver);
     client!(sts, aws_sdk_sts);
+    client!(load_balancing, aws_sdk_elasticloadbalancingv2);
 }
 
 /// As the SDK's own, but with one bounded pool for every client. They all have the same timeouts.

@@ -3,7 +3,7 @@
 use aws_sdk_ec2::types::{ResourceType, Tag, VpcAttributeName};
 
 use super::session::Done;
-use super::write::{ec2_tags, endpoints, groups, tags_for};
+use super::write::{ec2_tags, endpoints, groups, services, tags_for};
 use super::{Account, Lane, read};
 use crate::model::{Answer, Class, Direction, Failure, Filters, Group, Query};
 use crate::plan::Action;
@@ -74,10 +74,36 @@ impl Account {
         }
     }
 
-    pub(crate) async fn dry_run_acceptance(&self, service_id: &str, endpoint_id: &str) -> Tried {
-        dry_run!(self, endpoints::ACCEPT, |ec2| {
-            ec2.accept_vpc_endpoint_connections().service_id(service_id).vpc_endpoint_ids(endpoint_id)
-        })
+    /// For one of the calls of a service's owner. Each names resources that do not exist.
+    pub(crate) async fn dry_run_as_provider(&self, action: &'static str) -> Tried {
+        let (service, endpoint) = ("vpce-svc-00000000000000000", "vpce-00000000000000000");
+        match action {
+            endpoints::ACCEPT => dry_run!(self, action, |ec2| ec2
+                .accept_vpc_endpoint_connections()
+                .service_id(service)
+                .vpc_endpoint_ids(endpoint)),
+            services::REJECT => dry_run!(self, action, |ec2| ec2
+                .reject_vpc_endpoint_connections()
+                .service_id(service)
+                .vpc_endpoint_ids(endpoint)),
+            services::CREATE => dry_run!(self, action, |ec2| ec2.create_vpc_endpoint_service_configuration()),
+            services::MODIFY => {
+                dry_run!(self, action, |ec2| ec2.modify_vpc_endpoint_service_configuration().service_id(service))
+            }
+            services::DELETE => {
+                dry_run!(self, action, |ec2| ec2.delete_vpc_endpoint_service_configurations().service_ids(service))
+            }
+            services::PERMIT => {
+                dry_run!(self, action, |ec2| ec2.modify_vpc_endpoint_service_permissions().service_id(service))
+            }
+            services::VERIFY => dry_run!(self, action, |ec2| ec2
+                .start_vpc_endpoint_service_private_dns_verification()
+                .service_id(service)),
+            "ec2:DescribeVpcEndpointServicePermissions" => {
+                dry_run!(self, action, |ec2| ec2.describe_vpc_endpoint_service_permissions().service_id(service))
+            }
+            _ => Ok(false),
+        }
     }
 
     /// For one of EC2's Describe actions.
@@ -100,6 +126,9 @@ impl Account {
             "ec2:DescribeVpcEndpointServices" => dry_run!(self, action, |ec2| ec2.describe_vpc_endpoint_services()),
             "ec2:DescribeVpcEndpoints" => dry_run!(self, action, |ec2| ec2.describe_vpc_endpoints()),
             "ec2:DescribeVpcs" => dry_run!(self, action, |ec2| ec2.describe_vpcs()),
+            "ec2:DescribeVpcEndpointServiceConfigurations" => {
+                dry_run!(self, action, |ec2| ec2.describe_vpc_endpoint_service_configurations())
+            }
             _ => Ok(false),
         }
     }

@@ -98,6 +98,7 @@ fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
         | "InvalidPermission.Duplicate"
         | "ConflictingDomainExists"
         | "RouteAlreadyExists"
+        | "ExistingVpcEndpointConnections"
         | "OperationInProgress"
         | "PriorRequestNotComplete"
         | "ConcurrentModification"
@@ -112,6 +113,7 @@ fn class_of(code: &str, message: &str, status: Option<u16>) -> Class {
         _ if code.ends_with("NotFound") => Class::Gone,
         _ if code.ends_with("Exceeded") || code.starts_with("TooMany") => Class::Quota,
         _ if status.is_some_and(|status| status >= 500) => Class::Unavailable,
+        _ if message.contains("already associated with another VPC Endpoint Service") => Class::Stale,
         _ if message.contains(denial::SIGN) => Class::Denied,
         _ => refusal(message).map_or(Class::Invalid, Class::PrivateDns),
     }

@@ -96,7 +96,11 @@ impl Limiter {
                 _ => budget.bucket.borrow_token(),
             }
         }
-        let (region, name) = if is_route53 { ("", "route53") } else { (region, action) };
+        let (region, name) = match action.split_once(':') {
+            Some((api @ "route53", _)) => ("", api),
+            Some((api @ "elasticloadbalancing", _)) => (region, api),
+            _ => (region, action),
+        };
         let bucket = self.buckets.lock().entry((account_id.to_owned(), region.to_owned(), name)).or_default().clone();
         bucket.take(rate(limits, action), lane).await;
         bucket
@@ -135,7 +139,13 @@ fn rate(limits: &RateLimits, action: &str) -> Rate {
         "ec2:CreateVpcEndpoint" | "ec2:ModifyVpcEndpoint" | "ec2:DeleteVpcEndpoints" => {
             (limits.endpoint_writes, 0.295, 3.9)
         }
-        "ec2:AcceptVpcEndpointConnections" => (config::Bucket::default(), 0.9, 8.0),
+        "ec2:AcceptVpcEndpointConnections"
+        | "ec2:RejectVpcEndpointConnections"
+        | "ec2:CreateVpcEndpointServiceConfiguration"
+        | "ec2:ModifyVpcEndpointServiceConfiguration"
+        | "ec2:DeleteVpcEndpointServiceConfigurations" => (config::Bucket::default(), 0.9, 8.0),
+        // The load balancer controller needs most of this API's limit.
+        _ if action.starts_with("elasticloadbalancing:") => (config::Bucket::default(), 3.0, 10.0),
         "ec2:CreateTags" | "ec2:DeleteTags" => (limits.ec2_writes, 9.0, 80.0),
         _ if action.starts_with("route53:") => (limits.route53, 4.5, 4.0),
         _ if action.starts_with("ec2:Describe") => (limits.ec2_reads, 10.0, 50.0),

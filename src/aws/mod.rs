@@ -34,6 +34,7 @@ use self::limiter::Limiter;
 use self::poller::{Poller, SYNC_PERIODS_WHEN_RARE};
 use self::scope::Scope;
 use self::session::Session;
+use crate::api::values::ZoneId;
 use crate::config::Config;
 use crate::model::{Answer, By, Class, Confirmation, Effect, Endpoints, Failure, Filter, Groups, Need, Pace, Query};
 use crate::operator::Metrics;
@@ -47,8 +48,7 @@ pub trait Surroundings: Send + Sync {
     fn may_write(&self) -> bool;
 }
 
-/// The most endpoints that one call may delete or accept.
-const ENDPOINTS_PER_CALL: usize = 25;
+const ENDPOINTS_PER_CALL: usize = crate::model::Endpoint::PER_CALL;
 
 /// Every way into AWS. Clones share identities, reads and limits, and dropping the last stops the reads.
 #[derive(Clone)]
@@ -98,6 +98,8 @@ pub(crate) trait Simulator: Send + Sync {
 pub struct Account {
     session: Arc<Session>,
     scope: Arc<Scope>,
+    /// The hosted zones that another identity reads and writes.
+    zone_owners: Vec<(ZoneId, Account)>,
 }
 
 impl Shared {
@@ -152,7 +154,7 @@ impl Aws {
         let new = || Arc::new(Scope::new(self.shared.clone(), account_id, region.to_owned()));
         let scope = self.scopes.lock().entry(key).or_insert_with(new).clone();
         scope.admit(&session);
-        Ok(Account { session, scope })
+        Ok(Account { session, scope, zone_owners: Vec::new() })
     }
 
     fn session(&self, identity: &Identity, region: &str) -> Arc<Session> {
@@ -171,6 +173,14 @@ impl Account {
 
     pub fn region(&self) -> &str {
         &self.scope.region
+    }
+
+    pub(crate) fn delegate_zone(&mut self, id: ZoneId, owner: Self) {
+        self.zone_owners.push((id, owner));
+    }
+
+    pub(crate) fn for_zone(&self, id: &ZoneId) -> &Self {
+        self.zone_owners.iter().find(|(zone, _)| zone == id).map_or(self, |(_, owner)| owner)
     }
 
     /// The ARN of whom it calls as, if that is known.
@@ -237,7 +247,8 @@ impl Account {
 
     fn poller(&self, query: Query) -> Arc<Poller> {
         let caller = query.depends_on_caller().then(|| self.session.identity.clone());
-        self.scope.poller(query, caller)
+        let account = if let Query::Zone(id) | Query::Records(id) = &query { self.for_zone(id) } else { self };
+        account.scope.poller(query, caller)
     }
 
     /// Nothing is planned on this read until it has been repeated.

@@ -136,6 +136,12 @@ impl Fleet {
         Ok(runs)
     }
 
+    /// The objects of one of the other kinds. `None` if it is not installed, or may not be listed.
+    pub async fn list_other(&self, kind: &str) -> anyhow::Result<Option<Vec<DynamicObject>>> {
+        let kind = OTHER_KINDS.iter().find(|other| (other.resource)().kind == kind).context("no such kind")?;
+        list_other(&self.dependencies.kube, kind, self.confined_to.as_deref()).await
+    }
+
     /// The VpcEndpoints in scope, or those with this name.
     pub fn select(&self, scope: &Scope, wanted: Option<&str>) -> anyhow::Result<Vec<Key>> {
         let (namespace, name) = scope.narrowed_by(wanted);

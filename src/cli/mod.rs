@@ -100,7 +100,7 @@ async fn dispatch(cli: Cli, mut parser: clap::Command) -> anyhow::Result<Outcome
         Some(Command::Doctor(args)) => return Box::pin(doctor::run(&cli.target, &args)).await,
         Some(Command::Import(args)) => return Box::pin(import::run(&cli.target, &args)).await,
         Some(Command::Check(args)) => return check::run(&args),
-        Some(Command::Crds) => print(&crds::all().iter().map(crds::Crd::to_yaml).collect::<Result<String, _>>()?)?,
+        Some(Command::Crds) => print(&crds::list().iter().map(crds::Crd::to_yaml).collect::<Result<String, _>>()?)?,
         Some(Command::Completions { shell }) => {
             let (name, mut script) = (parser.get_name().to_owned(), Vec::new());
             clap_complete::generate(shell, &mut parser, name, &mut script);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Age, ClusterState};
+use super::{Age, ClusterState, Environment};
 use crate::api::endpoint::SecretReference;
 use crate::api::ledger::{UsedAssociation, UsedCredentials};
 use crate::model::Identity;
@@ -25,7 +25,7 @@ impl ClusterState {
             secret => self.identity_in(secret, namespace, OVERRIDE_FIELD, age).await?,
         };
         if !credentials.role_arn.is_empty() && !credentials.role_ignored {
-            self.check_role(&credentials.role_arn, "spec.assumeRoleArn")?;
+            self.environment.check_role(&credentials.role_arn, "spec.assumeRoleArn")?;
             identity = identity.assuming(&credentials.role_arn);
         }
         Ok(identity)
@@ -59,13 +59,15 @@ impl ClusterState {
             identity.map_err(|problem| Problem { message: format!("{field}: {}", problem.message), ..problem })?;
         // A role is assumed with the operator's own rights, so whoever can write a Secret must not choose it freely.
         if let (Identity::Role { arn, .. }, false) = (&identity, namespace == self.operator_namespace) {
-            self.check_role(arn, field)?;
+            self.environment.check_role(arn, field)?;
         }
         Ok(identity)
     }
+}
 
-    fn check_role(&self, arn: &str, field: &str) -> Result<(), Problem> {
-        if self.environment.config().allows_role(arn) {
+impl Environment {
+    pub(crate) fn check_role(&self, arn: &str, field: &str) -> Result<(), Problem> {
+        if self.config().allows_role(arn) {
             return Ok(());
         }
         Err(Problem::stalled(reason::REFERENCE_NOT_ALLOWED, format!("{field}: the role {arn} may not be used"))

@@ -111,6 +111,7 @@ fn api_urls(entries: &[Value]) -> Result<ApiUrls, Invalid> {
             "route53" => (AwsService::Route53, &mut urls.route53),
             "sts" => (AwsService::Sts, &mut urls.sts),
             "route53resolver" => (AwsService::Route53Resolver, &mut urls.route53_resolver),
+            "elasticloadbalancing" => (AwsService::ElasticLoadBalancing, &mut urls.load_balancing),
             _ => continue,
         };
         let endpoint = ServiceEndpoint::new(service, entry["url"].as_str().unwrap_or_default())
@@ -147,6 +148,20 @@ impl Environment {
         (self.config)()
     }
 
+    pub(crate) fn cluster_id(&self) -> Option<String> {
+        self.config().cluster_id.clone().or_else(|| self.infrastructure.facts()?.cluster_id.clone())
+    }
+
+    pub(crate) fn region(&self) -> Option<String> {
+        self.config().region.clone().or_else(|| self.infrastructure.facts()?.region.clone())
+    }
+
+    /// An object's tags over Infrastructure's.
+    pub(crate) fn with_resource_tags(&self, own: &TagMap) -> TagMap {
+        let inherited = self.infrastructure.facts().map(|facts| facts.resource_tags.clone()).unwrap_or_default();
+        inherited.into_iter().chain(own.clone()).collect()
+    }
+
     pub(crate) fn api_urls(&self, region: &str) -> ApiUrls {
         let config = self.config();
         let (cluster_region, published) = &*self.infrastructure.last_good_urls.lock();
@@ -159,6 +174,8 @@ impl Environment {
             route53: configured(AwsService::Route53).or_else(|| published.route53.clone()),
             sts: configured(AwsService::Sts).or_else(|| regional(&published.sts)),
             route53_resolver: configured(AwsService::Route53Resolver).or_else(|| regional(&published.route53_resolver)),
+            load_balancing: configured(AwsService::ElasticLoadBalancing)
+                .or_else(|| regional(&published.load_balancing)),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod access;
 pub(crate) mod clipped;
 mod infrastructure;
+mod load_balancers;
 mod nodes;
 mod objects;
 mod references;
@@ -18,6 +19,7 @@ use kube::{Api, Client};
 
 pub(crate) use self::access::FRESH;
 pub use self::infrastructure::{Environment, Infrastructure};
+pub(crate) use self::load_balancers::LoadBalancerServices;
 use self::nodes::NodeWatch;
 pub use self::objects::{Neighbourhood, Objects};
 use self::references::References;

@@ -1,9 +1,10 @@
-//! The OpenShift and HyperShift objects that a spec can refer to. A cluster may lack any of these kinds.
+//! The objects that a spec can refer to. A cluster may lack any of these kinds.
 
 use kube::api::DynamicObject;
 use kube::{Api, Client};
 
 use super::{Affected, check_listed, dynamic_api, infrastructure};
+use crate::api::GROUP;
 use crate::api::field_error::quoted;
 use crate::api::values::{DnsName, identifiers};
 use crate::model::{Availability, Key};
@@ -15,9 +16,10 @@ const HYPERSHIFT: &str = "hypershift.openshift.io";
 const DOMAIN_REF: &str = "spec.customDns.route53PrivateHostedZone.domainNameRef.valueFrom";
 
 pub(super) struct References {
-    apis: [Api<DynamicObject>; 3],
+    apis: [Api<DynamicObject>; 4],
     base_domains: Cache<Option<DnsName>>,
     service_names: Cache<Option<String>>,
+    published_names: Cache<Option<String>>,
     control_planes: Cache<ControlPlane>,
 }
 
@@ -33,17 +35,19 @@ impl References {
             dynamic_api(kube, None, ["config.openshift.io", "v1", "DNS", "dnses"]),
             dynamic_api(kube, namespace, [HYPERSHIFT, "v1beta1", "AWSEndpointService", "awsendpointservices"]),
             dynamic_api(kube, namespace, [HYPERSHIFT, "v1beta1", "HostedControlPlane", "hostedcontrolplanes"]),
+            dynamic_api(kube, namespace, [GROUP, "v1alpha2", "VpcEndpointService", "vpcendpointservices"]),
         ];
         Self {
             apis,
             base_domains: Cache::default().observed_by(metrics.watch_observer()),
             service_names: Cache::default().observed_by(metrics.watch_observer()),
+            published_names: Cache::default().observed_by(metrics.watch_observer()),
             control_planes: Cache::default().observed_by(metrics.watch_observer()),
         }
     }
 
     pub async fn follow(&self, notify: &dyn Fn(Affected)) {
-        let [dnses, services, control_planes] = self.apis.clone();
+        let [dnses, services, control_planes, published] = self.apis.clone();
         let in_namespace = |key: Option<&Key>| {
             notify(key.map_or(Affected::Everything, |(namespace, _)| Affected::Namespace(namespace.clone())))
         };
@@ -51,7 +55,10 @@ impl References {
         let service_name = |service: DynamicObject| {
             identifiers::service_name(service.data["status"]["endpointServiceName"].as_str()?).ok()
         };
+        let published_name =
+            |service: DynamicObject| identifiers::service_name(service.data["status"]["serviceName"].as_str()?).ok();
         tokio::join!(
+            self.published_names.follow(published, published_name, |change| in_namespace(change.map(|(key, _)| key))),
             self.base_domains.follow(dnses, base_domain, |_| notify(Affected::Everything)),
             self.service_names.follow(services, service_name, |change| in_namespace(change.map(|(key, _)| key))),
             self.control_planes
@@ -60,8 +67,13 @@ impl References {
     }
 
     pub fn is_loaded(&self) -> bool {
-        ![self.base_domains.availability(), self.service_names.availability(), self.control_planes.availability()]
-            .contains(&Availability::Unknown)
+        ![
+            self.base_domains.availability(),
+            self.service_names.availability(),
+            self.published_names.availability(),
+            self.control_planes.availability(),
+        ]
+        .contains(&Availability::Unknown)
     }
 
     pub fn base_domain(&self, name: &str, field: &str) -> Result<DnsName, Problem> {
@@ -77,18 +89,11 @@ impl References {
     }
 
     pub fn service_name(&self, namespace: &str, name: &str) -> Result<String, Problem> {
-        check_listed(&self.service_names, "AWSEndpointService")?;
-        let field = "spec.serviceNameRef.valueFrom.awsEndpointServiceRef";
-        let service = self.service_names.get(namespace, name);
-        let service = service.ok_or_else(|| {
-            not_found(field, &format!("AWSEndpointService {namespace}/{name}"), "create it, or correct the name")
-        })?;
-        service.ok_or_else(|| {
-            Problem::waiting(
-                reason::REFERENCE_NOT_FOUND,
-                format!("{field}: waiting for AWSEndpointService {name} to name its service"),
-            )
-        })
+        service_name_in(&self.service_names, "AWSEndpointService", "awsEndpointServiceRef", namespace, name)
+    }
+
+    pub fn published_name(&self, namespace: &str, name: &str) -> Result<String, Problem> {
+        service_name_in(&self.published_names, "VpcEndpointService", "vpcEndpointServiceRef", namespace, name)
     }
 
     pub fn hosted_cluster_id(&self, namespace: &str) -> Result<String, Problem> {
@@ -116,6 +121,21 @@ impl References {
             )
         })
     }
+}
+
+fn service_name_in(
+    cache: &Cache<Option<String>>,
+    kind: &str,
+    field: &str,
+    namespace: &str,
+    name: &str,
+) -> Result<String, Problem> {
+    check_listed(cache, kind)?;
+    let field = format!("spec.serviceNameRef.valueFrom.{field}");
+    let missing = || not_found(&field, &format!("{kind} {namespace}/{name}"), "create it, or correct the name");
+    cache.get(namespace, name).ok_or_else(missing)?.ok_or_else(|| {
+        Problem::waiting(reason::REFERENCE_NOT_FOUND, format!("{field}: waiting for {kind} {name} to name its service"))
+    })
 }
 
 fn control_plane(object: DynamicObject) -> ControlPlane {

@@ -15,15 +15,11 @@ const ZONE_FIELD: &str = "spec.customDns.route53PrivateHostedZone";
 impl ClusterState {
     /// The id of the cluster itself, as opposed to those that it hosts.
     pub fn own_cluster_id(&self) -> Option<String> {
-        self.environment
-            .config()
-            .cluster_id
-            .clone()
-            .or_else(|| self.environment.infrastructure.facts()?.cluster_id.clone())
+        self.environment.cluster_id()
     }
 
     pub(crate) fn known_region(&self) -> Option<String> {
-        self.environment.config().region.clone().or_else(|| self.environment.infrastructure.facts()?.region.clone())
+        self.environment.region()
     }
 
     pub(crate) fn cluster_id(&self, namespace: &str, is_hosted: bool) -> Result<String, Problem> {
@@ -43,14 +39,12 @@ impl ClusterState {
         let last_known =
             Some(&status.vpc_endpoint_service_name).filter(|name| !name.is_empty() && status.names_resources());
         let service = match &spec.service {
-            ServiceSource::Name(name) => name.clone(),
-            ServiceSource::AwsEndpointService(name) => {
-                self.references.service_name(&namespace, name).or_else(|problem| last_known.cloned().ok_or(problem))?
-            }
+            ServiceSource::Name(name) => Ok(name.clone()),
+            ServiceSource::AwsEndpointService(name) => self.references.service_name(&namespace, name),
+            ServiceSource::VpcEndpointService(name) => self.references.published_name(&namespace, name),
         };
-        let mut tags =
-            self.environment.infrastructure.facts().map(|facts| facts.resource_tags.clone()).unwrap_or_default();
-        tags.extend(spec.tags.clone());
+        let service = service.or_else(|problem| last_known.cloned().ok_or(problem))?;
+        let tags = self.environment.with_resource_tags(&spec.tags);
         let migrate_dns = object
             .annotations()
             .get(MIGRATE_DNS_ANNOTATION)

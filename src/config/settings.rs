@@ -21,6 +21,8 @@ pub struct Config {
     pub enable_vpc_endpoint_acceptance_controller: bool,
     /// Runs the VpcEndpointTemplate controller.
     pub enable_vpc_endpoint_template_controller: bool,
+    /// Runs the VpcEndpointService controller.
+    pub enable_vpc_endpoint_service_controller: bool,
     /// How often AWS is checked for drift, as in `90s` or `1h30m`.
     #[serde(deserialize_with = "values::duration")]
     #[schemars(with = "String", extend("default" = "60s"))]
@@ -35,7 +37,7 @@ pub struct Config {
     #[schemars(length(max = 60))]
     pub node_security_group_ids: Vec<String>,
     /// Addresses of AWS's APIs. They win over OpenShift's Infrastructure, which wins over `AWS_ENDPOINT_URL`.
-    #[schemars(length(max = 4))]
+    #[schemars(length(max = 5))]
     pub service_endpoints: Vec<ServiceEndpoint>,
     /// The only domains in which names may be written, matched by whole labels. Defaults to any.
     #[serde(deserialize_with = "values::domains")]
@@ -79,6 +81,7 @@ impl Default for Config {
             enable_vpc_endpoint_controller: true,
             enable_vpc_endpoint_acceptance_controller: false,
             enable_vpc_endpoint_template_controller: false,
+            enable_vpc_endpoint_service_controller: false,
             sync_period: Duration::from_secs(60),
             cache_namespace: None,
             cluster_id: None,

@@ -3,7 +3,7 @@
 use kube::api::DynamicObject;
 
 use super::Dependencies;
-use super::dry_run::{Describe, PlannedChange, Verb};
+use super::dry_run::{Describe, Fact, PlannedChange, Verb};
 use super::reconciler::{Applied, Observation, PlanInput, PlanOf, Reconciler, StatusOf};
 use crate::api::VpcEndpointAcceptance;
 use crate::api::acceptance::Accept;
@@ -119,14 +119,20 @@ impl Reconciler for AcceptanceReconciler {
 
 impl AcceptanceReconciler {
     fn allowed(&self, accept: &Accept) -> Result<Allowed, Problem> {
-        let Accept::AccountsIn(namespace) = accept else { return Ok(Allowed::Everyone) };
+        let (mut ids, namespace) = match accept {
+            Accept::Always => return Ok(Allowed::Everyone),
+            Accept::Accounts(ids, None) => return Ok(Allowed::Accounts(ids.clone())),
+            Accept::Accounts(ids, Some(namespace)) => (ids.clone(), namespace),
+            Accept::AccountsIn(namespace) => (Vec::new(), namespace),
+        };
         check_listed(&self.accounts, "Account")?;
         if self.accounts.availability() == Availability::Listed {
-            return Ok(Allowed::Accounts(self.accounts.in_namespace(namespace).into_iter().flatten().collect()));
+            ids.extend(self.accounts.in_namespace(namespace).into_iter().flatten());
+            return Ok(Allowed::Accounts(ids));
         }
         let message = "spec.acceptanceCriteria.awsAccountOperatorAccount: the Account kind is not installed, or may not be listed";
         Err(Problem::stalled(reason::REFERENCE_NOT_FOUND, message)
-            .with_fix("install aws-account-operator, or set alwaysAccept"))
+            .with_fix("install aws-account-operator, or use accountIds in its place"))
     }
 }
 
@@ -145,12 +151,12 @@ impl Describe for AcceptanceReconciler {
         }
     }
 
-    fn facts(object: &VpcEndpointAcceptance, status: &StatusOf<Self>) -> Vec<(&'static str, String)> {
+    fn facts(object: &VpcEndpointAcceptance, status: &StatusOf<Self>) -> Vec<Fact> {
         let connections =
             format!("{} waiting, {} accepted so far", status.pending_connections, status.accepted_connections);
         vec![
-            ("endpoint service", format!("{} in {}", object.spec.id, object.spec.region)),
-            ("connections", connections),
+            Fact::new("endpoint service", true, format!("{} in {}", object.spec.id, object.spec.region)),
+            Fact::new("connections", true, connections),
         ]
     }
 }

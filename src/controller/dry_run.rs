@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::Dependencies;
-use super::reconciler::{PlanInput, Reconciler, StatusOf, look};
+use super::reconciler::{PlanInput, PlanOf, Reconciler, StatusOf, look};
 use crate::api::managed::Managed;
+use crate::api::values::ZoneId;
 use crate::aws::{Account, Lane, Reader};
 use crate::clock;
 use crate::config::Config;
@@ -33,8 +34,42 @@ pub(crate) trait Describe: Reconciler {
 
     fn change(action: &Self::Action) -> PlannedChange;
 
-    /// Each with the word for what it is about.
-    fn facts(object: &Self::Object, status: &StatusOf<Self>) -> Vec<(&'static str, String)>;
+    /// What follows a plan's actions, and cannot be planned before their results are known.
+    fn later_changes(_: &Self::Resolved, _: &PlanOf<Self>) -> Vec<PlannedChange> {
+        Vec::new()
+    }
+
+    fn facts(object: &Self::Object, status: &StatusOf<Self>) -> Vec<Fact>;
+
+    /// The subject of the fact that a problem with this reason is about, unless that is the last one.
+    fn fact_to_blame(_reason: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// What one object needs in AWS besides [`Self::IAM_ACTIONS`].
+    fn further_needs(_: &Self::Resolved) -> Vec<FurtherNeed> {
+        Vec::new()
+    }
+}
+
+pub(crate) struct Fact {
+    pub subject: &'static str,
+    pub is_in_order: bool,
+    pub text: String,
+}
+
+impl Fact {
+    pub(super) fn new(subject: &'static str, is_in_order: bool, text: String) -> Self {
+        Self { subject, is_in_order, text }
+    }
+}
+
+pub(crate) struct FurtherNeed {
+    pub account: Account,
+    /// Separated by spaces.
+    pub actions: &'static str,
+    /// The hosted zone that they are for.
+    pub zone_id: Option<ZoneId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -62,7 +97,10 @@ pub(crate) struct DryRun {
     pub is_deleted: bool,
     pub account: Option<Account>,
     pub changes: Vec<PlannedChange>,
-    pub facts: Vec<(&'static str, String)>,
+    pub facts: Vec<Fact>,
+    pub fact_to_blame: fn(&str) -> Option<&'static str>,
+    pub further_needs: Vec<FurtherNeed>,
+    pub warnings: Vec<Problem>,
     pub blocker: Option<Problem>,
     pub conditions: Vec<Condition>,
     pub stored_conditions: Vec<Condition>,
@@ -131,6 +169,7 @@ async fn dry_run<R: Describe>(Request { dependencies, proposed, selects }: Reque
 
 async fn plan_once<R: Describe>(reconciler: &R, key: &Key, object: &R::Object) -> DryRun {
     let (stored, waker) = (&object.stored_status().cloned().unwrap_or_default(), Arc::new(Notify::new()));
+    let mut memory = ObjectMemory::default();
     let (mut reader, resolved) = (Reader::new(waker.clone()), reconciler.resolve(object, Lane::Urgent).await);
     let account = resolved.as_ref().ok().and_then(R::account);
     let plan = loop {
@@ -138,7 +177,7 @@ async fn plan_once<R: Describe>(reconciler: &R, key: &Key, object: &R::Object) -
             Err(problem) => reconciler.unresolved(key, stored, object.generation(), problem.clone()),
             Ok(resolved) => look(&mut reader, account, Lane::Urgent, |cloud| {
                 let input = PlanInput { key, object, resolved, stored, carried: None, cloud, now: clock::now() };
-                reconciler.plan(input, &mut ObjectMemory::default())
+                reconciler.plan(input, &mut memory)
             }),
         };
         if !plan.loading {
@@ -151,10 +190,18 @@ async fn plan_once<R: Describe>(reconciler: &R, key: &Key, object: &R::Object) -
         key: key.clone(),
         is_deleted: object.is_deleted(),
         account: account.cloned(),
-        changes: plan.actions.iter().map(R::change).collect(),
+        changes: plan
+            .actions
+            .iter()
+            .map(R::change)
+            .chain(resolved.iter().flat_map(|it| R::later_changes(it, &plan)))
+            .collect(),
+        fact_to_blame: R::fact_to_blame,
+        further_needs: resolved.iter().flat_map(R::further_needs).collect(),
         facts: R::facts(object, &plan.status),
         conditions: <R::Object>::conditions(&plan.status).to_vec(),
         stored_conditions: <R::Object>::conditions(stored).to_vec(),
         blocker: plan.blocker,
+        warnings: plan.warnings,
     }
 }

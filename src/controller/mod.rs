@@ -4,6 +4,7 @@ pub mod acceptance;
 mod driver;
 pub(crate) mod dry_run;
 pub mod endpoint;
+mod endpoint_service;
 mod reconciler;
 mod shared;
 pub mod template;
@@ -22,4 +23,4 @@ macro_rules! register {
     };
 }
 
-register!(endpoint::EndpointReconciler; acceptance::AcceptanceReconciler, template::TemplateReconciler);
+register!(endpoint::EndpointReconciler; acceptance::AcceptanceReconciler, template::TemplateReconciler, endpoint_service::ServiceReconciler);

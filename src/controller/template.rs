@@ -7,7 +7,7 @@ use kube::api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams, Pos
 use kube::{Api, ResourceExt};
 
 use super::Dependencies;
-use super::dry_run::{Describe, PlannedChange, Verb};
+use super::dry_run::{Describe, Fact, PlannedChange, Verb};
 use super::reconciler::{Applied, PlanInput, PlanOf, Reconciler, StatusOf};
 use crate::api::managed::Managed;
 use crate::api::{VpcEndpoint, VpcEndpointTemplate};
@@ -193,8 +193,11 @@ impl Describe for TemplateReconciler {
         }
     }
 
-    fn facts(_: &VpcEndpointTemplate, status: &StatusOf<Self>) -> Vec<(&'static str, String)> {
+    fn facts(_: &VpcEndpointTemplate, status: &StatusOf<Self>) -> Vec<Fact> {
         let children = format!("{} up to date, of which {} Ready", status.current_endpoints, status.ready_endpoints);
-        vec![("control planes", status.wanted_endpoints.to_string()), ("VpcEndpoints", children)]
+        vec![
+            Fact::new("control planes", true, status.wanted_endpoints.to_string()),
+            Fact::new("VpcEndpoints", true, children),
+        ]
     }
 }

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::tags::TagMap;
 use super::{
-    Answer, Change, Endpoint, EndpointChange, Endpoints, Group, Query, Records, Row, Rule, Rules, State, Table, Tags,
-    Zone, ZoneOwner, ZoneSummary,
+    Answer, Change, Difference, Endpoint, EndpointChange, Endpoints, Group, Query, Records, Row, Rule, Rules,
+    ServiceChange, ServiceConfiguration, State, Table, Tags, Zone, ZoneOwner, ZoneSummary,
 };
 use crate::api::values::ZoneId;
 
@@ -20,13 +20,34 @@ pub enum Effect {
     EndpointCreated(Box<Endpoint>),
     EndpointModified(String, Box<EndpointChange>),
     EndpointDeleted(String),
-    Tagged { ids: Vec<String>, set: TagMap, removed: Vec<String> },
+    Tagged {
+        ids: Vec<String>,
+        set: TagMap,
+        removed: Vec<String>,
+    },
     ZoneCreated(Arc<Zone>),
     ZoneDeleted(Arc<Zone>),
-    ZoneTagged { id: ZoneId, set: TagMap, removed: Vec<String> },
-    Associated { id: ZoneId, vpc_id: String, associated: bool },
+    ZoneTagged {
+        id: ZoneId,
+        set: TagMap,
+        removed: Vec<String>,
+    },
+    Associated {
+        id: ZoneId,
+        vpc_id: String,
+        associated: bool,
+    },
     RecordsChanged(ZoneId, Vec<Change>),
     Accepted(Vec<String>),
+    ServiceCreated(Box<ServiceConfiguration>),
+    ServiceModified(String, Box<ServiceChange>),
+    ServiceDeleted(String),
+    PrincipalsChanged(String, Difference),
+    /// These endpoints' connections were accepted, or else rejected.
+    ConnectionsDecided {
+        ids: Vec<String>,
+        accepted: bool,
+    },
 }
 
 /// Whether a read from AWS has shown a write. Clones share the answer.
@@ -59,6 +80,10 @@ impl Effect {
             Self::Associated { id, .. } => vec![Query::Zone(id.clone())],
             Self::RecordsChanged(id, _) => vec![Query::Records(id.clone())],
             Self::Accepted(_) => vec![Query::PendingConnections],
+            Self::ServiceCreated(service) => vec![Query::ServiceConfigurations, Query::Principals(service.id.clone())],
+            Self::ServiceModified(..) | Self::ServiceDeleted(_) => vec![Query::ServiceConfigurations],
+            Self::PrincipalsChanged(id, _) => vec![Query::Principals(id.clone())],
+            Self::ConnectionsDecided { .. } => vec![Query::Connections],
         }
     }
 
@@ -69,7 +94,9 @@ impl Effect {
             Self::EndpointCreated(endpoint) => Some(&endpoint.id),
             Self::RulesAdded(rules) => rules.first().map(|rule| &rule.id),
             Self::GroupDeleted(id) | Self::EndpointModified(id, _) | Self::EndpointDeleted(id) => Some(id),
-            Self::RulesRevoked(ids) | Self::Tagged { ids, .. } => ids.first(),
+            Self::ServiceCreated(service) => Some(&service.id),
+            Self::ServiceModified(id, _) | Self::ServiceDeleted(id) => Some(id),
+            Self::RulesRevoked(ids) | Self::Tagged { ids, .. } | Self::ConnectionsDecided { ids, .. } => ids.first(),
             _ => None,
         }
     }
@@ -80,6 +107,7 @@ impl Effect {
             (Self::ZoneCreated(zone), Query::Zone(_)) => Some(Answer::Zone(zone.clone())),
             (Self::ZoneCreated(_), Query::ZoneTags(_)) => Some(Answer::ZoneTags(Tags::default())),
             (Self::ZoneCreated(_), Query::Records(_)) => Some(Answer::Records(Arc::default())),
+            (Self::ServiceCreated(_), Query::Principals(_)) => Some(Answer::Principals(Arc::default())),
             _ => None,
         }
     }
@@ -98,6 +126,21 @@ impl Effect {
                 connections
                     .retain(|waiting| !matches!(self, Self::Accepted(ids) if ids.contains(&waiting.endpoint_id)));
             }),
+            Answer::ServiceConfigurations(table) => self.apply_to_services(Arc::make_mut(table)),
+            Answer::Principals(principals) => match self {
+                Self::PrincipalsChanged(_, change) => edit(Arc::make_mut(principals), |it| change.apply_to(it)),
+                _ => false,
+            },
+            Answer::Connections(table) => match self {
+                Self::ConnectionsDecided { ids, accepted } => any_of(ids, |id| {
+                    Arc::make_mut(table).update(id, |connection| match connection.state {
+                        State::PendingAcceptance if *accepted => connection.state = State::Pending,
+                        state if state.is_live() && !accepted => connection.state = State::Rejected,
+                        _ => {}
+                    })
+                }),
+                _ => false,
+            },
             _ => self.apply_to_zones(query, answer),
         }
     }
@@ -118,6 +161,19 @@ impl Effect {
                 }
             }),
             _ => self.retag(table, |endpoint| &mut endpoint.tags),
+        }
+    }
+
+    fn apply_to_services(&self, table: &mut Table<ServiceConfiguration>) -> bool {
+        match self {
+            Self::ServiceCreated(service) => insert_if_absent(table, service),
+            Self::ServiceModified(id, change) => table.update(id, |service| service.apply(change)),
+            Self::ServiceDeleted(id) => table.update(id, |service| {
+                if !service.state.is_going() {
+                    service.state = State::Deleting;
+                }
+            }),
+            _ => self.retag(table, |service| &mut service.tags),
         }
     }
 
@@ -147,7 +203,9 @@ impl Effect {
             (Self::ZoneDeleted(zone), Answer::VpcZones(zones)) => {
                 edit(Arc::make_mut(zones), |zones| zones.retain(|listed| listed.id != zone.id))
             }
-            (Self::ZoneCreated(_), Answer::Missing) => self.first_answer(query).map(|first| *answer = first).is_some(),
+            (Self::ZoneCreated(_) | Self::ServiceCreated(_), Answer::Missing) => {
+                self.first_answer(query).map(|first| *answer = first).is_some()
+            }
             (Self::ZoneDeleted(_), _) => std::mem::replace(answer, Answer::Missing) != Answer::Missing,
             (Self::ZoneTagged { set, removed, .. }, Answer::ZoneTags(tags)) => {
                 edit(tags, |tags| *tags = tags.edited(set, removed))
@@ -176,9 +234,10 @@ impl Effect {
 }
 
 impl Query {
-    /// The listing that holds the endpoint, group or rule with this id.
+    /// The listing that holds the endpoint, endpoint service, group or rule with this id.
     pub fn listing_of(id: &str) -> Self {
         match id.split('-').next() {
+            _ if id.starts_with("vpce-svc-") => Self::ServiceConfigurations,
             Some("vpce") => Self::Endpoints,
             Some("sg") => Self::Groups,
             _ => Self::Rules,

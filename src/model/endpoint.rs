@@ -130,6 +130,9 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    /// The most that one call may delete, accept or reject.
+    pub(crate) const PER_CALL: usize = 25;
+
     pub fn serves(&self) -> bool {
         !(self.subnet_ids.is_empty() && self.route_table_ids.is_empty())
             && (self.state == State::Available || (self.state == State::Pending && self.has_served))

@@ -16,6 +16,8 @@ pub enum By {
     Group,
     /// A group's name.
     Name,
+    /// The endpoint service that a connection is to.
+    Service,
     Id,
 }
 

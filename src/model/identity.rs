@@ -47,4 +47,5 @@ pub struct ApiUrls {
     pub route53: Option<String>,
     pub sts: Option<String>,
     pub route53_resolver: Option<String>,
+    pub load_balancing: Option<String>,
 }

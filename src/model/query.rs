@@ -1,13 +1,14 @@
 //! The reads that objects share, and how a plan asks for them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::{
-    Connection, EndpointService, Endpoints, Failure, Filter, Filters, Groups, Instances, Interface, Lookup, Records,
-    RouteTable, Row, Rules, ServiceNames, Subnet, Table, Tags, Vpc, Zone, ZoneSummary,
+    Connection, EndpointService, Endpoints, Failure, Filter, Filters, Groups, Instances, Interface, LoadBalancer,
+    Lookup, Records, RouteTable, Row, Rules, ServiceConfiguration, ServiceConnection, ServiceNames, Subnet, Table,
+    Tags, Vpc, Zone, ZoneSummary,
 };
 use crate::api::values::ZoneId;
 
@@ -47,6 +48,14 @@ pub enum Query {
     RouteTables,
     /// AWS's own services, in this region or in another that can be reached from it.
     ServiceNames(Option<String>),
+    /// The account's own endpoint services.
+    ServiceConfigurations,
+    /// The connections to those.
+    Connections,
+    /// Who may connect to the endpoint service with this id.
+    Principals(String),
+    /// The load balancer with this name.
+    LoadBalancer(String),
 }
 
 impl Query {
@@ -71,6 +80,10 @@ impl Query {
             Self::Records(_) => "records",
             Self::Instances(_) => "instances",
             Self::RecordCounts => "record_counts",
+            Self::ServiceConfigurations => "service_configurations",
+            Self::Connections => "connections",
+            Self::Principals(_) => "principals",
+            Self::LoadBalancer(_) => "load_balancers",
         }
     }
 
@@ -105,7 +118,11 @@ pub enum Answer {
     Interfaces(Arc<Table<Interface>>),
     RouteTables(Arc<Table<RouteTable>>),
     ServiceNames(Arc<ServiceNames>),
-    /// AWS says that the service or zone does not exist.
+    ServiceConfigurations(Arc<Table<ServiceConfiguration>>),
+    Connections(Arc<Table<ServiceConnection>>),
+    Principals(Arc<BTreeSet<String>>),
+    LoadBalancer(Arc<LoadBalancer>),
+    /// AWS says that the service, zone or load balancer does not exist.
     Missing,
 }
 
@@ -121,6 +138,8 @@ macro_rules! on_tables {
             (Answer::Interfaces($table), $(Answer::Interfaces($other))?) => Some($then),
             (Answer::RouteTables($table), $(Answer::RouteTables($other))?) => Some($then),
 (Answer::Records($table), $(Answer::Records($other))?) => Some($then),
+            (Answer::ServiceConfigurations($table), $(Answer::ServiceConfigurations($other))?) => Some($then),
+            (Answer::Connections($table), $(Answer::Connections($other))?) => Some($then),
             _ => None,
         }
     };

@@ -17,7 +17,7 @@ pub enum Kind {
     Endpoint,
     Template,
     Acceptance,
-    /// Any kind in [`crds::all`].
+    /// Any kind in [`crds::list`].
     Named(&'static str),
 }
 
@@ -62,7 +62,7 @@ pub async fn check(kube: &Client, kinds: &[Kind]) -> Result<(), CrdError> {
             Kind::Named(name) => name,
         };
         let missing = || CrdError::Missing(kind.to_owned());
-        let crd = crds::all().into_iter().find(|crd| crd.kind() == kind).ok_or_else(missing)?;
+        let crd = crds::list().into_iter().find(|crd| crd.kind() == kind).ok_or_else(missing)?;
         let (version, ours) = crd.schemas().next().ok_or_else(missing)?;
         let served = served_schema(kube, kind, version).await?.ok_or_else(missing)?;
         if let Some(field) =

@@ -23,7 +23,9 @@ pub mod condition {
 
     /// The result of the probe, which alone sets it.
     pub const REACHABLE: &str = "Reachable";
-    /// Those that the plan's steps set.
+    /// AWS has verified an endpoint service's private DNS name.
+    pub const DOMAIN_VERIFIED: &str = "DomainVerified";
+    /// Those that the steps of a VpcEndpoint's plan set.
     pub const ALL: [&str; 10] =
         [READY, STALLED, GROUP, ENDPOINT, RECORD, ZONE_TAGS, SERVICE, PRIVATE_DNS, DEGRADED, INHERITED];
 }

@@ -23,11 +23,13 @@ pub(in crate::plan) fn cluster_name(
 }
 
 pub(in crate::plan) fn check_allowed(cx: &Context<'_>, name: &DnsName) -> Verdict {
-    let config = cx.input.config;
+    check_filters(cx.input.config, "spec.customDns", name)
+}
+
+pub(in crate::plan) fn check_filters(config: &crate::config::Config, field: &str, name: &DnsName) -> Verdict {
     if config.allows_name(name) {
         return Ok(());
     }
-    let message =
-        format!("spec.customDns: {name} is outside the config's domainFilters ({})", listed(&config.domain_filters));
+    let message = format!("{field}: {name} is outside the config's domainFilters ({})", listed(&config.domain_filters));
     Err(Problem::stalled(reason::DOMAIN_NOT_ALLOWED, message).with_fix("choose a name inside them, or extend them"))
 }

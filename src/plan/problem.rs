@@ -89,6 +89,16 @@ pub mod reason {
         REFUSED = "Refused",
         TLS_FAILED = "TlsFailed",
         NOT_PROBED = "NotProbed",
+        PUBLISHED = "Published",
+        VERIFIED = "Verified",
+        VERIFICATION_PENDING = "VerificationPending",
+        VERIFICATION_LOST = "VerificationLost",
+        LOAD_BALANCER_PENDING = "LoadBalancerPending",
+        LOAD_BALANCER_UNSUITABLE = "LoadBalancerUnsuitable",
+        LOAD_BALANCER_NOT_OWNED = "LoadBalancerNotOwned",
+        CONSUMERS_SHUT_OUT = "ConsumersShutOut",
+        CONNECTIONS_EXIST = "ConnectionsExist",
+        SERVICE_DELETED = "ServiceDeleted",
     }
 }
 

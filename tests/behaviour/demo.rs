@@ -26,3 +26,11 @@ async fn two_clusters_share_a_name() {
         assert!(story.contains(line), "no {line:?} in\n{story}");
     }
 }
+
+#[tokio::test]
+async fn a_service_is_published_to_two_clusters_of_another_account() {
+    let story = transcript(&["provider"]).await;
+    for line in ["TXT \"vpce:", "the nodes of green connect", "account 111111111111", "exactly as they were"] {
+        assert!(story.contains(line), "no {line:?} in\n{story}");
+    }
+}

@@ -18,6 +18,7 @@ mod options;
 mod private_dns;
 mod probe;
 mod process;
+mod provider;
 mod real_aws;
 mod recipes;
 mod replacement;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
 
-use aws_vpce_operator::operator::metrics::{EndpointSeries, Metrics, ZoneSeries};
+use aws_vpce_operator::operator::metrics::{EndpointSeries, Metrics, ServiceSeries, ZoneSeries};
 use jiff::Timestamp;
 use regex::Regex;
 use sandbox::process::Process;
@@ -66,6 +66,8 @@ fn full_scrape() -> sandbox::metrics::Metrics {
         vec![ZoneSeries { zone: "a".into(), duration: Some(took), certificate_expiry: now }],
     );
     metrics.set_acceptance_queue("team", "all", 1);
+    let (ready, connections) = ((true, "Published".into()), vec![("available", 1)]);
+    metrics.set_service("team", "api", ServiceSeries { ready, verified: Some((true, "Verified".into())), connections });
     metrics.snapshot_taken("endpoints", "scope");
     metrics.set_orphans("endpoint", 1);
     metrics.set_watch_failing("services", true);
@@ -189,6 +191,7 @@ async fn argo_cd_waits_for_any_kind_until_it_is_ready_and_shows_lesser_trouble()
     let condition = |type_: &str, status: &str| json!({"type": type_, "status": status, "message": type_});
     for (kind, conditions, expected) in [
         ("VpcEndpointTemplate", json!(null), "Progressing: "),
+        ("VpcEndpointService", json!([condition("Stalled", "True")]), "Degraded: Stalled"),
         ("VpcEndpointAcceptance", json!([condition("Ready", "False")]), "Progressing: Ready"),
         ("VpcEndpoint", json!([condition("Ready", "True"), condition("Degraded", "True")]), "Healthy: Degraded"),
     ] {

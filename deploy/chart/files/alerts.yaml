@@ -150,3 +150,27 @@ groups:
         annotations:
           message: "No replica of the operator is acting, or none can be scraped."
           runbook_url: docs/runbooks.md#avonoleader
+      - alert: AVOEndpointServiceNotReady
+        expr: max without (instance, pod, reason) (aws_vpce_operator_service_ready) == 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          message: "VpcEndpointService {{ $labels.namespace }}/{{ $labels.name }} has not been ready for 30 minutes."
+          runbook_url: docs/runbooks.md#avoendpointservicenotready
+      - alert: AVODomainVerificationLost
+        expr: max without (instance, pod, reason) (aws_vpce_operator_service_domain_verified{reason="VerificationLost"}) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          message: "The domain of VpcEndpointService {{ $labels.namespace }}/{{ $labels.name }} is no longer verified."
+          runbook_url: docs/runbooks.md#avodomainverificationlost
+      - alert: AVOConnectionAwaitingAcceptance
+        expr: max without (instance, pod, state) (aws_vpce_operator_service_connections{state="pendingAcceptance"}) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          message: "For an hour, connections to VpcEndpointService {{ $labels.namespace }}/{{ $labels.name }} have waited for acceptance."
+          runbook_url: docs/runbooks.md#avoconnectionawaitingacceptance

@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [avo.openshift.io]
-    resources: [vpcendpoints, vpcendpointtemplates, vpcendpointacceptances]
+    resources: [vpcendpoints, vpcendpointtemplates, vpcendpointacceptances, vpcendpointservices]
     verbs: [get, list, watch]
 ---
 # Not aggregated to edit or admin: whoever writes these objects acts with the operator's AWS rights.
@@ -19,5 +19,5 @@ metadata:
     {{- include "vpce.labels" . | nindent 4 }}
 rules:
   - apiGroups: [avo.openshift.io]
-    resources: [vpcendpoints, vpcendpointtemplates, vpcendpointacceptances]
+    resources: [vpcendpoints, vpcendpointtemplates, vpcendpointacceptances, vpcendpointservices]
     verbs: [get, list, watch, create, update, patch, delete]

@@ -4,6 +4,7 @@
 //! pair: objects stored before a rule existed must keep working.
 
 mod dns;
+pub(crate) mod endpoint_service;
 mod network;
 #[cfg(test)]
 mod tests;
@@ -80,6 +81,8 @@ pub enum ServiceSource {
     Name(String),
     /// The name of an AWSEndpointService in the object's namespace.
     AwsEndpointService(String),
+    /// The name of a VpcEndpointService in the object's namespace.
+    VpcEndpointService(String),
 }
 
 impl VpcEndpointSpec {
@@ -154,6 +157,7 @@ fn secret_ref(field: &str, secret: &SecretReference, found: &mut Findings) -> Op
 fn service(spec: &VpcEndpointSpec, found: &mut Findings) -> Option<ServiceSource> {
     let reference = spec.service_name_ref.as_deref().cloned().unwrap_or_default();
     let object = &reference.value_from.aws_endpoint_service_ref.name;
+    let published = &reference.value_from.vpc_endpoint_service_ref.name;
     let named = |name| identifiers::service_name(name).map(ServiceSource::Name);
     if is_set(&spec.service_name) {
         found.keep("spec.serviceName", named(&spec.service_name))
@@ -162,6 +166,9 @@ fn service(spec: &VpcEndpointSpec, found: &mut Findings) -> Option<ServiceSource
     } else if is_set(object) {
         let source = identifiers::object_name(object).map(ServiceSource::AwsEndpointService);
         found.keep("spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name", source)
+    } else if is_set(published) {
+        let source = identifiers::object_name(published).map(ServiceSource::VpcEndpointService);
+        found.keep("spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name", source)
     } else {
         found.keep("spec.serviceName", Err(Invalid::new("no service is named", "set serviceName or serviceNameRef")))
     }

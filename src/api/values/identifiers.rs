@@ -58,6 +58,14 @@ pub fn region(text: &str) -> Result<String, Invalid> {
     Err(Invalid::value(text, "is not an AWS region", "use one such as us-east-1"))
 }
 
+pub(crate) fn account_id(text: &str) -> Result<String, Invalid> {
+    let id = text.trim();
+    if id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Ok(id.to_owned());
+    }
+    Err(Invalid::value(text, "is not an AWS account id", "write its 12 digits in quotes, such as \"111122223333\""))
+}
+
 pub fn service_name(text: &str) -> Result<String, Invalid> {
     let name = text.trim();
     if made_of(name, 255, ".-_") {

@@ -86,6 +86,11 @@ listing!(interfaces, Interfaces, "ec2:DescribeNetworkInterfaces", describe_netwo
 #[rustfmt::skip]
 listing!(route_tables, RouteTables, "ec2:DescribeRouteTables", describe_route_tables, route_tables, route_table, "route-table-id");
 
+#[rustfmt::skip]
+listing!(service_configurations, ServiceConfigurations, "ec2:DescribeVpcEndpointServiceConfigurations", describe_vpc_endpoint_service_configurations, service_configurations, service_configuration, "service-id");
+#[rustfmt::skip]
+listing!(connections, Connections, "ec2:DescribeVpcEndpointConnections", describe_vpc_endpoint_connections, vpc_endpoint_connections, connection, "vpc-endpoint-id");
+
 fn page_size(query: &Query, is_first: bool) -> i32 {
     match query {
         Query::RouteTables => ROUTE_TABLES_PER_PAGE,
@@ -102,6 +107,7 @@ fn calls_for<T: Row>(by: By, values: &BTreeSet<Arc<str>>, id_filter: &str, found
         By::TagKey => "tag-key",
         By::Group => "group-id",
         By::Name => "group-name",
+        By::Service => "service-id",
         By::Id => id_filter,
     };
     let found: BTreeSet<&str> = found.iter().filter(|_| by == By::Id).map(|row| row.id()).collect();
@@ -187,6 +193,18 @@ pub(super) async fn pending_connections(session: &Session, lane: Lane) -> Read {
     let mut connections: Vec<Connection> = found.collect();
     connections.sort();
     Ok(Answer::PendingConnections(Arc::new(connections)))
+}
+
+pub(super) async fn principals(session: &Session, lane: Lane, service_id: &str) -> Read {
+    let found = describe!(
+        session,
+        lane,
+        "ec2:DescribeVpcEndpointServicePermissions",
+        |ec2| ec2.describe_vpc_endpoint_service_permissions().service_id(service_id),
+        allowed_principals,
+        |allowed| allowed.principal
+    );
+    Ok(Answer::Principals(Arc::new(found.collect())))
 }
 
 pub(super) async fn may_revoke(session: &Session, lane: Lane, group_id: &str, rule_id: &str) -> Read {

@@ -7,7 +7,7 @@ use crate::api::valid::EndpointType;
 use crate::api::values::{DnsName, Ports};
 use crate::model::{
     Connection, Direction, Endpoint, EndpointService, Group, Interface, NodeInterface, Permission, Policy, RouteTable,
-    Rule, Source, State, Subnet, Tags, Vpc, short_name,
+    Rule, ServiceConfiguration, ServiceConnection, Source, State, Subnet, Tags, Verification, Vpc, short_name,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -208,5 +208,43 @@ pub(super) fn pending_connection(connection: sdk::VpcEndpointConnection) -> Opti
         service_id: connection.service_id?,
         endpoint_id: connection.vpc_endpoint_id?,
         owner_account: connection.vpc_endpoint_owner.unwrap_or_default(),
+    })
+}
+
+pub(super) fn connection(connection: sdk::VpcEndpointConnection) -> Option<ServiceConnection> {
+    Some(ServiceConnection {
+        state: State::from_aws(connection.vpc_endpoint_state().map_or("", sdk::State::as_str)),
+        endpoint_id: connection.vpc_endpoint_id?,
+        service_id: connection.service_id?,
+        account_id: connection.vpc_endpoint_owner.unwrap_or_default(),
+    })
+}
+
+pub(in crate::aws) fn service_configuration(service: sdk::ServiceConfiguration) -> Option<ServiceConfiguration> {
+    let is_open = |region: &&sdk::SupportedRegionDetail| {
+        let state = region.service_state().unwrap_or_default();
+        !state.eq_ignore_ascii_case("closed") && !State::from_aws(state).is_going()
+    };
+    let verification = service.private_dns_name_configuration().and_then(|proof| {
+        let state = proof.state().map_or("", sdk::DnsNameState::as_str).to_owned();
+        Some(Verification { state, label: proof.name.clone()?, value: proof.value.clone()? })
+    });
+    Some(ServiceConfiguration {
+        state: State::from_aws(service.service_state().map_or("", sdk::ServiceState::as_str)),
+        load_balancer_arns: service.network_load_balancer_arns().iter().cloned().collect(),
+        zones: service.availability_zones().iter().cloned().collect(),
+        zone_ids: service.availability_zone_ids().iter().cloned().collect(),
+        acceptance_required: service.acceptance_required.unwrap_or(true),
+        address_families: service
+            .supported_ip_address_types()
+            .iter()
+            .map(|it| it.as_str().to_ascii_lowercase())
+            .collect(),
+        regions: service.supported_regions().iter().filter(is_open).filter_map(|it| it.region.clone()).collect(),
+        private_name: service.private_dns_name().filter(|name| !name.is_empty()).map(DnsName::from_aws),
+        verification,
+        tags: tags(service.tags()),
+        id: service.service_id?,
+        name: service.service_name.unwrap_or_default(),
     })
 }

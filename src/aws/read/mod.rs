@@ -2,6 +2,7 @@
 
 mod ec2;
 mod ec2_types;
+mod load_balancers;
 mod parse_cache;
 mod route53;
 mod vpc_settings;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
-pub(super) use ec2_types::{endpoint, rule};
+pub(super) use ec2_types::{endpoint, rule, service_configuration};
 pub(super) use parse_cache::ParseCache;
 
 use super::limiter::Lane;
@@ -64,9 +65,14 @@ pub(super) async fn fetch(
         Query::ZoneTags(id) => Box::pin(route53::zone_tags(session, lane, id)),
         Query::Records(id) => Box::pin(route53::records(session, lane, id)),
         Query::RecordCounts => Box::pin(route53::record_counts(session, lane)),
+        Query::ServiceConfigurations => Box::pin(ec2::service_configurations(session, filters, lane, cache)),
+        Query::Connections => Box::pin(ec2::connections(session, filters, lane, cache)),
+        Query::Principals(id) => Box::pin(ec2::principals(session, lane, id)),
+        Query::LoadBalancer(name) => Box::pin(load_balancers::named(session, lane, name)),
     };
+    let is_about_one = is_route53(query) || matches!(query, Query::Principals(_) | Query::LoadBalancer(_));
     match read.await {
-        Err(failure) if failure.class == Class::Gone && is_route53(query) => Ok(Answer::Missing),
+        Err(failure) if failure.class == Class::Gone && is_about_one => Ok(Answer::Missing),
         answer => answer,
     }
 }

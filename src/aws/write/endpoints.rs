@@ -107,7 +107,7 @@ pub(super) async fn accept(
 }
 
 /// The failures inside a reply of 200.
-fn unsuccessful(call: &Call<'_>, items: &[UnsuccessfulItem]) -> Vec<(String, Failure)> {
+pub(super) fn unsuccessful(call: &Call<'_>, items: &[UnsuccessfulItem]) -> Vec<(String, Failure)> {
     let failure = |item: &UnsuccessfulItem| {
         let (code, message) = item.error().map_or((None, None), |error| (error.code(), error.message()));
         call.failed(code.unwrap_or("Unsuccessful"), message.unwrap_or_default(), None)
@@ -115,7 +115,7 @@ fn unsuccessful(call: &Call<'_>, items: &[UnsuccessfulItem]) -> Vec<(String, Fai
     items.iter().map(|item| (item.resource_id().unwrap_or_default().to_owned(), failure(item))).collect()
 }
 
-fn some(ids: &[String]) -> Option<Vec<String>> {
+pub(super) fn some(ids: &[String]) -> Option<Vec<String>> {
     (!ids.is_empty()).then(|| ids.to_vec())
 }
 

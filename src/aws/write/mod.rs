@@ -3,6 +3,7 @@
 pub(super) mod endpoints;
 pub(super) mod groups;
 mod route53;
+pub(super) mod services;
 
 use std::collections::BTreeSet;
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use kube::api::ObjectMeta;
 use serde_json::{Value, json};
 
+use crate::api::endpoint_service::VpcEndpointService;
 use crate::api::field_error::{FieldError, Invalid};
 use crate::api::valid::{Dns, Route53, Subnets, ZoneSelector};
 use crate::api::values::identifiers;
@@ -24,7 +25,7 @@ static SCHEMAS: LazyLock<BTreeMap<String, BTreeMap<String, Value>>> = LazyLock::
         }
         (format!("{GROUP}/{version}"), schema)
     };
-    crds::all().iter().map(|crd| (crd.kind().to_owned(), crd.schemas().map(with_header).collect())).collect()
+    crds::list().iter().map(|crd| (crd.kind().to_owned(), crd.schemas().map(with_header).collect())).collect()
 });
 
 /// Whether it is, or was meant to be, one of our kinds. Other projects have kinds of the same names.
@@ -97,6 +98,9 @@ fn spec_findings(document: &Document) -> Result<Findings, Diagnostic> {
     Ok(match document.text("kind") {
         "VpcEndpointAcceptance" => {
             errors(document.deserialize::<VpcEndpointAcceptance>()?.spec.validate().err().unwrap_or_default())
+        }
+        "VpcEndpointService" => {
+            errors(document.deserialize::<VpcEndpointService>()?.spec.validate().err().unwrap_or_default())
         }
         "VpcEndpointTemplate" => {
             let spec = document.deserialize::<VpcEndpointTemplate>()?.spec;

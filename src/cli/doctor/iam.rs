@@ -10,6 +10,7 @@ use super::needs::{self, CROSS_REGION, Caller, PRIVATE_DNS};
 use super::network::Placement;
 use super::report::{Check, MissingPolicy, Report};
 use super::{APIS, Args};
+use crate::api::OPERATOR_NAME;
 use crate::api::values::{Ports, ZoneId};
 use crate::aws::Account;
 use crate::cli::fleet::{Fleet, retrying};
@@ -23,8 +24,12 @@ use crate::plan::{Action, NewEndpoint, Purpose};
 /// Each takes about thirty calls.
 const MOST_CALLERS: usize = 20;
 const ASSUME_ROLE: &str = "sts:AssumeRole";
-const API_NAMES: [(&str, &str); 3] =
-    [("ec2:", "EC2"), ("route53:", "Route53"), ("route53resolver:", "Route 53 Resolver")];
+const API_NAMES: [(&str, &str); 4] = [
+    ("ec2:", "EC2"),
+    ("elasticloadbalancing:", "Elastic Load Balancing"),
+    ("route53:", "Route53"),
+    ("route53resolver:", "Route 53 Resolver"),
+];
 
 /// By action. False if it could not be tried.
 type Trials = BTreeMap<&'static str, Result<bool, Failure>>;
@@ -164,8 +169,8 @@ async fn try_all(caller: &Caller, cluster_id: &str, service: Option<&str>) -> Tr
         // AWS may leave these unchecked in a dry run, so only a denial tells anything.
         (PRIVATE_DNS | CROSS_REGION, Some(write)) => dry_run(account, write).await.map(|_| false),
         (_, Some(write)) => dry_run(account, write).await,
-        ("ec2:AcceptVpcEndpointConnections", _) => {
-            account.dry_run_acceptance(&stand_in_id("vpce-svc"), &stand_in_id("vpce")).await
+        ("elasticloadbalancing:DescribeLoadBalancers", _) => {
+            read(Some(Query::LoadBalancer(OPERATOR_NAME.to_owned()))).await
         }
         ("route53:ListHostedZonesByVPC", _) if caller.resources.vpc_id.is_empty() => Ok(false),
         ("route53:ListHostedZonesByVPC", _) => zones.clone().map(|_| true),
@@ -175,7 +180,12 @@ async fn try_all(caller: &Caller, cluster_id: &str, service: Option<&str>) -> Tr
         ("route53:ListTagsForResource", _) => read(zone_id.clone().map(Query::ZoneTags)).await,
         ("route53resolver:ListResolverRules", _) => account.all_resolver_rules().await.map(|_| true),
         ("route53resolver:ListResolverRuleAssociations", _) => account.resolver_rule_ids(&vpc_id).await.map(|_| true),
-        _ => retrying(async || account.dry_run_read(action, &vpc_id).await).await,
+        _ => {
+            retrying(async || {
+                Ok(account.dry_run_read(action, &vpc_id).await? || account.dry_run_as_provider(action).await?)
+            })
+            .await
+        }
     };
     join_all(caller.actions.keys().map(async |action| (*action, try_one(action).await))).await.into_iter().collect()
 }

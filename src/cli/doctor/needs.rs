@@ -141,6 +141,13 @@ pub async fn callers(fleet: &Fleet, own: &Account, placement: &Placement, scope:
         for account in runs.iter().filter_map(|run| run.account.as_ref()).chain(runs.is_empty().then_some(own)) {
             kind.iam_actions.iter().for_each(|action| entry(&mut callers, account).needs(action, None));
         }
+        for need in runs.iter().flat_map(|run| &run.further_needs) {
+            let caller = entry(&mut callers, &need.account);
+            caller.needs(need.actions, None);
+            if let Some(id) = need.zone_id.as_ref().filter(|_| caller.resources.hosted_zone_id.is_empty()) {
+                caller.resources.hosted_zone_id = id.to_string();
+            }
+        }
     }
     (callers, checks)
 }

@@ -11,6 +11,7 @@ use kube::api::PostParams;
 use kube::{Api, Client};
 
 use super::report::Check;
+use crate::api::valid::ServiceSource;
 use crate::api::{GROUP, OPERATOR_NAME};
 use crate::cli::fleet::Fleet;
 use crate::config::CONFIG_MAP_NAME;
@@ -92,13 +93,16 @@ fn rights(fleet: &Fleet, operator_namespace: &str) -> Vec<Right> {
             namespace: secret.namespace.or(object.metadata.namespace.clone()),
             ..served("secrets", "get")
         });
-        let is_referred = matches!(spec.service, crate::api::valid::ServiceSource::AwsEndpointService(_));
-        let referents =
-            [("hostedcontrolplanes", spec.access.hosted_control_plane), ("awsendpointservices", is_referred)];
+        let referents = [
+            ("hostedcontrolplanes.hypershift.openshift.io", spec.access.hosted_control_plane),
+            (
+                "awsendpointservices.hypershift.openshift.io",
+                matches!(spec.service, ServiceSource::AwsEndpointService(_)),
+            ),
+            ("vpcendpointservices.avo.openshift.io", matches!(spec.service, ServiceSource::VpcEndpointService(_))),
+        ];
         let referents = referents.into_iter().filter(|(_, is_used)| *is_used);
-        for right in
-            referents.map(|(kind, _)| served(&format!("{kind}.hypershift.openshift.io"), "list watch")).chain(secrets)
-        {
+        for right in referents.map(|(kind, _)| served(kind, "list watch")).chain(secrets) {
             if !rights.contains(&right) {
                 rights.push(right);
             }

@@ -141,7 +141,8 @@ pub async fn trace(fleet: &Fleet, examined: &Examined, broken: Option<&Diagnosis
 
 /// For a kind other than VpcEndpoint: what it looks after, with the changes that are still to be made.
 pub fn of_other(run: &DryRun, broken: Option<&Diagnosis>) -> Link {
-    let mut links: Vec<Link> = run.facts.iter().map(|(kind, text)| Link::new(kind, true, text)).collect();
+    let mut links: Vec<Link> =
+        run.facts.iter().map(|fact| Link::new(fact.subject, fact.is_in_order, &fact.text)).collect();
     if let Some(last) = links.last_mut() {
         let pending =
             |change: &PlannedChange| Link::new(change.resource, false, format!("{} is not as wanted yet", change.id));

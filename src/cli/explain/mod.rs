@@ -102,12 +102,24 @@ fn of_other(run: DryRun) -> anyhow::Result<Report> {
         bail!(error);
     }
     let link = |reason: &str| {
-        run.facts.last().filter(|_| reason != reason::INVALID_SPEC).map_or(chain::kind::SPEC, |(link, _)| link)
+        let last = run.facts.last().filter(|_| reason != reason::INVALID_SPEC).map(|fact| fact.subject);
+        (run.fact_to_blame)(reason).or(last).unwrap_or(chain::kind::SPEC)
     };
     let refusal = reported_refusal(&run.stored_conditions);
     let broken = run.blocker.as_ref().map(|blocker| Diagnosis::new(blocker, !run.changes.is_empty(), refusal, link));
-    let chain = chain::of_other(&run, broken.as_ref());
-    Ok(Report::new(run.kind, run.key, chain, broken, &run.conditions, &run.stored_conditions))
+    // Ready does not depend on every condition.
+    let flaw =
+        run.conditions.iter().find(|it| it.status == "False" && it.type_ != condition::READY).map(|it| Diagnosis {
+            link: link(&it.reason),
+            reason: it.reason.clone(),
+            problem: it.message.clone(),
+            cure: "do what that message says; the operator goes on trying".to_owned(),
+        });
+    let chain = chain::of_other(&run, broken.as_ref().or(flaw.as_ref()));
+    let mut report = Report::new(run.kind, run.key, chain, broken, &run.conditions, &run.stored_conditions);
+    report.broken = report.broken.or(flaw);
+    report.notes.extend(run.warnings.iter().map(|it| format!("{}: {}", it.reason, it.message)));
+    Ok(report)
 }
 
 impl Report {

@@ -1,6 +1,7 @@
 //! `orphans`: what carries this cluster's tags and has no object.
 
 mod search;
+mod services;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -56,6 +57,12 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         report.items.extend(orphans);
         report.errors.extend(failures.iter().map(describe_failure));
     }
+    for account in accounts.values().filter(|account| account.caller().0 == Identity::Default) {
+        match services::find(&fleet, account, &report.cluster_ids, namespace).await {
+            Ok(orphans) => report.items.extend(orphans),
+            Err(error) => drop(report.errors.insert(error.to_string())),
+        }
+    }
     // Route53 is one for all regions.
     let mut seen = BTreeSet::new();
     report.items.retain(|orphan| seen.insert((orphan.id.clone(), orphan.within.clone(), orphan.detail.clone())));
@@ -90,7 +97,12 @@ async fn find_accounts(fleet: &Fleet, args: &Args, report: &mut Report) -> anyho
             }
         }
     }
-    Ok(accounts.into_iter().map(|account| ((account.id().to_owned(), account.region().to_owned()), account)).collect())
+    // Of two identities in one place, the caller's own is kept.
+    Ok(accounts
+        .into_iter()
+        .rev()
+        .map(|account| ((account.id().to_owned(), account.region().to_owned()), account))
+        .collect())
 }
 
 fn render(report: &Report) -> String {
@@ -104,11 +116,16 @@ fn render(report: &Report) -> String {
         let object = orphan.object.as_deref().unwrap_or("-");
         [orphan.resource_type, &orphan.id, &orphan.within, object, &orphan.detail].map(|cell| (PLAIN, cell.to_owned()))
     });
+    let (services, others): (Vec<_>, Vec<_>) =
+        report.items.iter().partition(|it| it.resource_type == services::RESOURCE_TYPE);
+    let for_services =
+        "To remove an endpoint service and its TXT record, apply its manifest and then delete the object.\n";
     format!(
-        "{}\n{} {scope}\nTo keep them, apply each object's manifest again.\n{}",
+        "{}\n{} {scope}\nTo keep them, apply each object's manifest again.\n{}{}",
         table(["TYPE", "ID", "IN", "MADE FOR", "DETAIL"], rows),
         paint(DOUBTFUL, count(report.items.len(), "orphan")),
-        report.items.iter().find_map(|orphan| removal_commands(orphan.object.as_ref()?)).unwrap_or_default(),
+        if services.is_empty() { "" } else { for_services },
+        others.iter().find_map(|orphan| removal_commands(orphan.object.as_ref()?)).unwrap_or_default(),
     )
 }
 

@@ -19,7 +19,7 @@ pub struct Orphan {
     #[serde(rename = "type")]
     pub resource_type: &'static str,
     pub id: String,
-    /// The VPC, or a record's zone.
+    /// The VPC, a record's zone, or an endpoint service's region.
     #[serde(rename = "in")]
     pub within: String,
     /// The object that it was made for, if it says.
@@ -176,7 +176,7 @@ fn described(found: orphans::Orphan, account: &Account, endpoints: &Endpoints, g
     orphan(account, found.resource_type, &found.id, &found.vpc_id, found.object, detail)
 }
 
-fn orphan(
+pub(super) fn orphan(
     account: &Account,
     resource_type: &'static str,
     id: &str,

@@ -7,7 +7,7 @@ use futures::future::join_all;
 use super::Note;
 use crate::aws::Account;
 use crate::cli::examination::Examined;
-use crate::cli::permissions::{dry_run, stand_in_id};
+use crate::cli::permissions::dry_run;
 use crate::controller::dry_run::DryRun;
 use crate::model::{Class, Failure, Identity};
 use crate::plan::preview::Step;
@@ -34,7 +34,7 @@ impl Denials {
         let tried = join_all(first.into_iter().map(async |(permission, (account, action))| {
             let result = match action {
                 Some(action) => dry_run(account, action).await,
-                None => account.dry_run_acceptance(&stand_in_id("vpce-svc"), &stand_in_id("vpce")).await,
+                None => account.dry_run_as_provider(permission.action).await,
             };
             Some((permission, result.err().filter(|failure| failure.class == Class::Denied)?))
         }));
@@ -65,7 +65,7 @@ impl Denials {
     }
 }
 
-/// With no action, it is an acceptance.
+/// With no action, it is a write of a service's owner.
 type Write<'a> = (&'a Account, Option<&'a Action>);
 
 fn writes(examined: &Examined) -> impl Iterator<Item = (Permission, Write<'_>)> {
@@ -86,8 +86,7 @@ fn writes(examined: &Examined) -> impl Iterator<Item = (Permission, Write<'_>)> 
 
 fn other_writes(run: &DryRun) -> impl Iterator<Item = (Permission, Write<'_>)> {
     run.changes.iter().filter_map(|change| {
-        let (account, action) =
-            (run.account.as_ref()?, change.call.filter(|call| *call == "ec2:AcceptVpcEndpointConnections")?);
+        let (account, action) = (run.account.as_ref()?, change.call?);
         Some((
             Permission { caller: account.caller(), action, turns_private_dns_on: false, service_region: None },
             (account, None),

@@ -45,7 +45,7 @@ impl Proposal {
         let has_content = proposal.config.is_some() || !proposal.objects.is_empty() || !proposal.others.is_empty();
         ensure!(
             paths.is_empty() || has_content,
-            "-f gives no VpcEndpoint, template, acceptance or AvoConfig, so there is nothing to plan"
+            "-f gives no VpcEndpoint, other object of the operator's or AvoConfig, so there is nothing to plan"
         );
         Ok(proposal)
     }

@@ -173,12 +173,17 @@ impl Item {
         }
     }
 
-    /// One round of changes is all that the other kinds need.
     fn of_other(run: &DryRun) -> Self {
         let ready = conditions::find(&run.conditions, condition::READY);
+        let remarks = run
+            .conditions
+            .iter()
+            .filter(|it| it.type_ == condition::DEGRADED || (it.type_ != condition::READY && it.status == "False"));
         let (state, reason, message) = match (&run.blocker, run.blocker.as_ref().and_then(failed_call)) {
             (_, Some(error)) => (EndState::Unknown, "", error),
-            _ if run.is_deleted => (EndState::Deleted, "", DELETED.to_owned()),
+            (blocker, _) if run.is_deleted && blocker.as_ref().is_none_or(|it| it.kind != plan::Kind::Stalled) => {
+                (EndState::Deleted, "", DELETED.to_owned())
+            }
             (Some(blocker), _) if blocker.kind != plan::Kind::Waiting || run.changes.is_empty() => {
                 (EndState::Blocked, &*blocker.reason, blocker.message.clone())
             }
@@ -203,6 +208,10 @@ impl Item {
                 .filter(|_| !run.changes.is_empty())
                 .map(Note::of_refusal)
                 .into_iter()
+                .chain(remarks.map(|it| Note { reason: it.reason.clone(), message: it.message.clone() }))
+                .chain(
+                    run.warnings.iter().map(|it| Note { reason: it.reason.to_string(), message: it.message.clone() }),
+                )
                 .collect(),
         }
     }

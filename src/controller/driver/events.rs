@@ -55,8 +55,11 @@ impl<R: Reconciler> Driver<R> {
             }
             let was_true = conditions::is_true(before, type_);
             match (type_.as_str(), condition.status == "True") {
-                (condition::READY | condition::REACHABLE, true) => self.normal(object, reason, message),
+                (condition::READY | condition::REACHABLE | condition::DOMAIN_VERIFIED, true) => {
+                    self.normal(object, reason, message)
+                }
                 (condition::REACHABLE, false) => self.warning(object, reason, message),
+                (condition::DOMAIN_VERIFIED, false) if was_true => self.warning(object, reason, message),
                 // A failed read blocks cleanup too, and has no action to report it.
                 (condition::READY, false) if object.is_deleted() => match reason.as_str() {
                     reason::ACCESS_DENIED | reason::UNAVAILABLE | reason::THROTTLED => {

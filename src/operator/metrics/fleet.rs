@@ -34,6 +34,17 @@ pub struct EndpointSeries {
     pub reachable: Option<(bool, Box<str>)>,
 }
 
+/// All that the metrics say about one VpcEndpointService.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct ServiceSeries {
+    /// Whether the condition is true, and its reason.
+    pub ready: (bool, Box<str>),
+    pub verified: Option<(bool, Box<str>)>,
+    /// By state.
+    pub connections: Vec<(&'static str, i32)>,
+}
+
 /// A probe's last connection in one availability zone.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
@@ -48,6 +59,7 @@ pub struct ZoneSeries {
 pub(super) struct Fleet {
     pub endpoints: BTreeMap<Box<str>, EndpointSeries>,
     pub probes: BTreeMap<Box<str>, Vec<ZoneSeries>>,
+    pub services: BTreeMap<Box<str>, ServiceSeries>,
     pub acceptance_queues: BTreeMap<Box<str>, usize>,
     /// When the watch of each Kubernetes resource last failed. `None` once it has worked again.
     pub watch_failures: BTreeMap<String, Option<Instant>>,
@@ -70,6 +82,7 @@ impl Collector for SharedFleet {
         let fleet = self.0.lock();
         fleet.encode_endpoints(&mut encoder)?;
         fleet.encode_probes(&mut encoder)?;
+        fleet.encode_services(&mut encoder)?;
         let queues = gauge(&mut encoder, "vpcendpointacceptance_queue", "Connections that await acceptance.")?;
         per_object(queues, &fleet.acceptance_queues, |waiting| Some((Vec::new(), *waiting as i64)))?;
         let mut watches = gauge(&mut encoder, "watch_failing", "1 while a kind cannot be listed or watched.")?;
@@ -112,6 +125,23 @@ impl Fleet {
         })
     }
 
+    fn encode_services(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
+        let ready = gauge(encoder, "service_ready", "1 while a VpcEndpointService is Ready.")?;
+        per_object(ready, &self.services, |series| condition(Some(&series.ready)))?;
+        let verified = gauge(encoder, "service_domain_verified", "1 while its private DNS name is verified.")?;
+        per_object(verified, &self.services, |series| condition(series.verified.as_ref()))?;
+        let mut connections = gauge(encoder, "service_connections", "Its connections in each state.")?;
+        for (key, series) in &self.services {
+            let (namespace, name) = key.split_once('/').unwrap_or_default();
+            for (state, count) in &series.connections {
+                connections
+                    .encode_family(&[("name", name), ("namespace", namespace), ("state", state)])?
+                    .encode_gauge(&i64::from(*count))?;
+            }
+        }
+        Ok(())
+    }
+
     fn encode_endpoints(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
         let mut family = |name, help, sample: fn(&EndpointSeries) -> Sample<'_>| {
             per_object(gauge(encoder, name, help)?, &self.endpoints, sample)
@@ -133,7 +163,7 @@ impl Fleet {
             series.stalled.then(|| (vec![("reason", &*series.reason)], 1))
         })?;
         family("vpce_reachable", "1 while a probed VpcEndpoint's Reachable condition is true.", |series| {
-            series.reachable.as_ref().map(|(holds, reason)| (vec![("reason", &**reason)], (*holds).into()))
+            condition(series.reachable.as_ref())
         })?;
         family("vpce_not_ready_seconds", "Time since a VpcEndpoint was last ready.", |series| {
             age(series.not_ready_since)
@@ -142,6 +172,10 @@ impl Fleet {
             age(series.deleting_since)
         })
     }
+}
+
+fn condition(state: Option<&(bool, Box<str>)>) -> Sample<'_> {
+    state.map(|(holds, reason)| (vec![("reason", &**reason)], (*holds).into()))
 }
 
 fn age(since: Option<Timestamp>) -> Sample<'static> {

@@ -15,7 +15,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
-pub use fleet::{EndpointSeries, ZoneSeries};
+pub use fleet::{EndpointSeries, ServiceSeries, ZoneSeries};
 use fleet::{Fleet, SharedFleet, object_key};
 
 const GROUP_READY_BUCKETS: [f64; 10] = [5., 10., 30., 60., 120., 300., 600., 900., 1800., 3600.];
@@ -172,6 +172,19 @@ impl Metrics {
         self.fleet().snapshots.clear();
         self.0.orphans.clear();
         self.0.drift_period.set(0.0);
+    }
+
+    #[doc(hidden)]
+    pub fn set_service(&self, namespace: &str, name: &str, series: ServiceSeries) {
+        self.fleet().services.insert(object_key(namespace, name), series);
+    }
+
+    pub(crate) fn forget_service(&self, namespace: &str, name: &str) {
+        self.fleet().services.remove(&object_key(namespace, name));
+    }
+
+    pub(crate) fn clear_services(&self) {
+        self.fleet().services.clear();
     }
 
     pub fn set_acceptance_queue(&self, namespace: &str, name: &str, waiting: usize) {

@@ -2,4 +2,5 @@
 
 pub(crate) mod acceptance;
 pub(super) mod endpoint;
+pub(crate) mod endpoint_service;
 pub(crate) mod template;

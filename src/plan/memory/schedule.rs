@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{ObjectMemory, Operation, RetryState, after, fingerprint};
 use crate::model::Class;
-use crate::plan::problem::Problem;
+use crate::plan::problem::{Problem, Verdict};
 
 pub(crate) struct Schedule<'a, A: Operation> {
     pub now: Timestamp,
@@ -68,6 +68,15 @@ impl<'a, A: Operation> Schedule<'a, A> {
             self.wake_at.update(|earlier| Some(earlier.map_or(time, |earlier| earlier.min(time))));
         }
         time <= self.now
+    }
+
+    /// Waits out the read lag of writes whose outcome is unknown. A read from the returned time on proves absence.
+    pub fn after_read_lag(&self) -> Verdict<Option<Timestamp>> {
+        let until = self.memory.doubt_until;
+        if until.is_some_and(|until| !self.has_come(until)) {
+            return Err(Problem::progressing("Waiting for AWS's reads to catch up").unverified());
+        }
+        Ok(until)
     }
 
     pub fn is_recent(&self, time: Timestamp, span: SignedDuration) -> bool {

@@ -29,8 +29,14 @@ pub(super) enum Signature {
 }
 
 pub(super) fn text(cx: &Context<'_>, cluster_id: &str, object_key: &str) -> String {
-    let resource = format!("external-dns/resource=vpcendpoint/{object_key}");
-    format!("{HERITAGE},external-dns/owner={OWNER_PREFIX}{cluster_id},{resource},external-dns/scope={}", scope(cx))
+    text_for(cluster_id, &format!("vpcendpoint/{object_key}"), &scope(cx))
+}
+
+/// `resource` is `<kind>/<namespace>/<name>`, and `scope` is `<account>/<region>`.
+pub(in crate::plan) fn text_for(cluster_id: &str, resource: &str, scope: &str) -> String {
+    format!(
+        "{HERITAGE},external-dns/owner={OWNER_PREFIX}{cluster_id},external-dns/resource={resource},external-dns/scope={scope}"
+    )
 }
 
 pub(super) fn own_text(cx: &Context<'_>) -> String {
@@ -136,7 +142,10 @@ pub(super) fn marked_names(cx: &Context<'_>, marker: &DnsName, zone: &DnsName) -
 
 /// The marker that goes with an address record of this kind and name.
 pub(super) fn new(cx: &Context<'_>, kind: &str, name: &DnsName, zone: &DnsName, text: &str) -> RecordSet {
-    let name = name_with(cx, &cx.input.config.txt_prefix, &kind.to_ascii_lowercase(), name, zone);
+    named(name_with(cx, &cx.input.config.txt_prefix, &kind.to_ascii_lowercase(), name, zone), text)
+}
+
+pub(in crate::plan) fn named(name: DnsName, text: &str) -> RecordSet {
     let strings: Vec<String> =
         text.as_bytes().chunks(MAX_TXT_STRING).map(|chunk| format!("\"{}\"", String::from_utf8_lossy(chunk))).collect();
     RecordSet::simple(name, "TXT", MARKER_TTL, strings.join(" "))

@@ -5,7 +5,7 @@ mod batch;
 mod claim;
 mod disposal;
 mod hiding;
-mod marker;
+pub(super) mod marker;
 mod names;
 mod ownership;
 mod recovery;

@@ -76,15 +76,6 @@ impl<'a> Context<'a> {
         if self.is_deleting() { Ok(()) } else { self.let_settle(timer).map(drop) }
     }
 
-    /// Waits out the read lag of writes whose outcome is unknown. A read from the returned time on proves absence.
-    pub fn after_read_lag(&self) -> Verdict<Option<Timestamp>> {
-        let until = self.memory().doubt_until;
-        if until.is_some_and(|until| !self.has_come(until)) {
-            return Err(Problem::progressing("Waiting for AWS's reads to catch up").unverified());
-        }
-        Ok(until)
-    }
-
     /// A creation whose token is spent made something that will be listed, or else something that is gone by now.
     /// Returns the salt for its token, and the limit for its backoff.
     pub fn token_salt(&self, key: &RetryKey, salt: i64) -> (i64, SignedDuration) {

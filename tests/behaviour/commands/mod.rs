@@ -25,7 +25,7 @@ async fn idle_cluster(sandbox: &Sandbox, id: &str) -> Cluster {
 }
 
 /// Runs a command, with a file of these documents as `-f` if there are any. Asserts that it writes nothing.
-async fn run(sandbox: &Sandbox, cluster: &Cluster, args: &[&str], documents: &[Value]) -> Output {
+pub async fn run(sandbox: &Sandbox, cluster: &Cluster, args: &[&str], documents: &[Value]) -> Output {
     assert!(!cluster.operator.is_running(), "the operator's writes would count as the command's");
     let dir = scratch::dir().unwrap();
     let file = dir.path().join("proposal.yaml");
@@ -44,7 +44,7 @@ async fn run(sandbox: &Sandbox, cluster: &Cluster, args: &[&str], documents: &[V
 }
 
 #[track_caller]
-fn assert_says(output: &Output, code: i32, phrases: &[&str]) {
+pub fn assert_says(output: &Output, code: i32, phrases: &[&str]) {
     let text = format!("{}{}", output.stdout, output.stderr);
     assert_eq!(output.code, Some(code), "{text}");
     phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no {phrase:?} in:\n{text}"));

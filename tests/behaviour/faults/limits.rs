@@ -34,7 +34,7 @@ fn each_field(crd: &mut Value, visit: &mut impl FnMut(&mut Value)) {
 
 #[test]
 fn every_string_list_and_map_in_a_spec_has_a_limit() {
-    for plural in ["vpcendpoints", "vpcendpointtemplates", "vpcendpointacceptances"] {
+    for plural in ["vpcendpoints", "vpcendpointtemplates", "vpcendpointacceptances", "vpcendpointservices"] {
         each_field(&mut crd(plural), &mut |field| {
             let is_open =
                 field["type"] == "string" || field["type"] == "array" || field.get("additionalProperties").is_some();

@@ -13,6 +13,7 @@ mod input;
 mod limits;
 mod lost_state;
 mod new_endpoint;
+mod provider;
 mod replicas;
 mod scenario;
 mod stage;

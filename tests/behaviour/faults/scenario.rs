@@ -8,8 +8,9 @@ use serde_json::json;
 
 pub const PRIVATE_DNS: &str = "PrivateDns";
 pub const ROUTE53: &str = "Route53";
-/// Stands in the place of a DNS path.
+/// These two stand in the place of a DNS path.
 pub const GATEWAY: &str = "Gateway";
+pub const PROVIDER: &str = "Provider";
 pub const SERVICES: [&str; 2] = ["api", "renamed"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +46,12 @@ impl Scenario {
         let all = deeds.into_iter().flat_map(|operation| [ROUTE53, PRIVATE_DNS].map(|path| Self { operation, path }));
         let of_gateways = [Operation::Create, Operation::Edit, Operation::HandOver, Operation::Delete];
         let of_gateways = of_gateways.map(|operation| Self { operation, path: GATEWAY });
-        all.filter(|it| (it.operation, it.path) != (Operation::Migrate, PRIVATE_DNS)).chain(of_gateways).collect()
+        let of_providers =
+            [Operation::Create, Operation::Edit, Operation::Delete].map(|operation| Self { operation, path: PROVIDER });
+        all.filter(|it| (it.operation, it.path) != (Operation::Migrate, PRIVATE_DNS))
+            .chain(of_gateways)
+            .chain(of_providers)
+            .collect()
     }
 
     /// The operator's `enablePrivateDns`.
@@ -69,7 +75,9 @@ impl Scenario {
 
     /// It suits both paths, so that the flag alone chooses.
     pub fn first_spec(self, sandbox: &Sandbox) -> Spec {
-        if self.path == GATEWAY {
+        if self.path == PROVIDER {
+            return super::provider::first_spec(sandbox);
+        } else if self.path == GATEWAY {
             return Spec::gateway().with(json!({"vpc": {"routeTableIds": [sandbox.vpc.main_route_table_id()]}}));
         }
         let spec = sandbox.spec().route53().external_name_service(SERVICES[0]);

@@ -12,7 +12,8 @@ use sandbox::wait::{eventually, eventually_ok};
 use sandbox::{NAME, Sandbox};
 use serde_json::json;
 
-use super::scenario::{GATEWAY, Operation, PRIVATE_DNS, ROUTE53, SERVICES, Scenario, edited, edited_gateway};
+use super::provider;
+use super::scenario::{GATEWAY, Operation, PRIVATE_DNS, PROVIDER, ROUTE53, SERVICES, Scenario, edited, edited_gateway};
 use super::tenant::Tenant;
 
 pub const READ_LAG: Duration = Duration::from_millis(1500);
@@ -41,11 +42,14 @@ impl Stage {
         for id in scenario.clusters() {
             tenants.push(Tenant::start(kube, &sandbox, id, json!({"enablePrivateDns": scenario.flag()})).await);
         }
+        if scenario.path == PROVIDER {
+            provider::prepare(&sandbox, &mut tenants[0]).await;
+        }
         let (untouched, first) = (sandbox.aws.inventory(), scenario.first_spec(&sandbox));
         for tenant in tenants.iter().filter(|_| scenario.operation != Operation::Create) {
             tenant.apply(&first).await;
-            if scenario.path == GATEWAY {
-                tenant.object.ready().await;
+            if [GATEWAY, PROVIDER].contains(&scenario.path) {
+                tenant.object.wait_until("rest", |status| status.conditions.iter().all(|it| it.status == "True")).await;
                 continue;
             }
             eventually("the nodes connect", async || tenant.connection().is_ok()).await;
@@ -53,6 +57,7 @@ impl Stage {
         }
         let last = tenants.len() - 1;
         let spec = match scenario.operation {
+            Operation::Edit if scenario.path == PROVIDER => provider::edited(first),
             Operation::Edit if scenario.path == GATEWAY => edited_gateway(first, &tenants[0].nodes.route_table_ids),
             Operation::Edit => edited(first, &tenants[0].nodes.subnet_ids),
             Operation::Replace => first
@@ -115,7 +120,10 @@ impl Stage {
             }
         }
         let Some(keeper) = keeper.first() else { return self.sandbox.assert_unchanged_since(&self.untouched) };
-        if self.scenario.path == GATEWAY {
+        if self.scenario.path == PROVIDER {
+            let has_one = async || provider::has_one_service(&self.sandbox, keeper, &self.spec, &self.untouched).await;
+            return eventually_ok("one verified service", has_one).await;
+        } else if self.scenario.path == GATEWAY {
             return eventually_ok("one gateway, with its routes", async || self.has_one_gateway(keeper).await).await;
         }
         eventually_ok("one of everything, and a working name", async || self.has_one_of_everything(keeper).await).await;

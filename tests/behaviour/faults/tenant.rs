@@ -18,6 +18,7 @@ pub struct Tenant {
     pub object: Object,
     pub nodes: aws::Cluster,
     pub user: Credentials,
+    kind: &'static str,
     namespace: String,
     kube: Kubernetes,
     aws: Aws,
@@ -39,11 +40,23 @@ impl Tenant {
         operator.configure(config).await;
         operator.start().await;
         let object = kube.object(API_VERSION, "VpcEndpoint", &namespace, "api");
-        Self { operator, object, nodes, user, namespace, kube: kube.clone(), aws }
+        Self { operator, object, nodes, user, kind: "VpcEndpoint", namespace, kube: kube.clone(), aws }
+    }
+
+    /// Gives it a Service of this name, and makes its object a VpcEndpointService.
+    pub async fn become_provider(&mut self, service: &str) {
+        let load_balancer = aws::LoadBalancer::for_service(&self.nodes.id, &self.namespace, service);
+        sandbox::load_balancer::ExposedService::new(&self.kube, &self.aws, (&self.namespace, service), load_balancer)
+            .await;
+        self.operator.configure(json!({crate::provider::SWITCH: true})).await;
+        self.kind = crate::provider::KIND;
+        self.object = self.kube.object(API_VERSION, self.kind, &self.namespace, self.object.name());
     }
 
     pub async fn apply(&self, spec: &Spec) {
-        self.kube.apply(spec.manifest(&self.namespace, self.object.name())).await;
+        let mut manifest = spec.manifest(&self.namespace, self.object.name());
+        manifest["kind"] = json!(self.kind);
+        self.kube.apply(manifest).await;
     }
 
     pub fn service(&self, name: &str) -> Object {

@@ -20,7 +20,7 @@ fn assert_current(path: &str, content: &str) {
 /// Neither Kustomize nor a packaged chart can reach a file outside its own directory.
 #[test]
 fn the_charts_crds_are_current() {
-    for crd in crds::all() {
+    for crd in crds::list() {
         assert_current(&format!("deploy/chart/files/crds/{}", crd.file_name()), &crd.to_yaml().unwrap());
     }
 }

@@ -35,7 +35,7 @@ async fn it_installs_on_eks_in_any_namespace_and_keeps_the_crds_on_uninstall() {
     helm(Some(&kube.kubeconfig()), "uninstall vpce --namespace=vpce").await.success();
     assert!(!deployment(&kube, "vpce").exists().await);
     let crds = kube.list("apiextensions.k8s.io/v1", "CustomResourceDefinition").await;
-    assert_eq!(crds.iter().filter(|crd| crd["metadata"]["deletionTimestamp"].is_null()).count(), 3);
+    assert_eq!(crds.iter().filter(|crd| crd["metadata"]["deletionTimestamp"].is_null()).count(), 4);
     helm(Some(&kube.kubeconfig()), &install).await.success();
 }
 

@@ -84,7 +84,7 @@ async fn the_inbound_resolver_option_is_set_and_unset() {
         &[sandbox.vpc.main_route_table_id()],
     ));
     let before = sandbox.aws.inventory();
-let options = json!({"dnsOptions": {"privateDnsOnlyForInboundResolverEndpoint": true}});
+    let options = json!({"dnsOptions": {"privateDnsOnlyForInboundResolverEndpoint": true}});
     let (object, status) = cluster.create_ready("s3", &Spec::new(&s3.name).private_dns().with(options)).await;
     assert_eq!(sandbox.endpoint(&status).inbound_resolver_only, Some(true));
 

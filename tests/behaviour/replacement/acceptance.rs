@@ -117,3 +117,17 @@ async fn it_follows_the_switch_and_reports_what_aws_would_not_accept() {
     provider.connect_from(OTHER_ACCOUNT);
     sandbox.assert_no_writes_for(2 * A_WHILE).await;
 }
+
+#[tokio::test]
+async fn accounts_can_be_listed_by_id() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").config(json!({SWITCH: true})).start().await;
+    let provider = Provider::new(&sandbox);
+    let (listed, stranger) = (provider.connect_from(OTHER_ACCOUNT), provider.connect_from("333333333333"));
+    let object = provider.acceptance(&cluster, json!({"accountIds": [OTHER_ACCOUNT]})).await;
+    provider.accepts(&listed).await;
+    object.ready().await;
+    assert!(provider.is_waiting(&stranger));
+    object.patch_spec(json!({"acceptanceCriteria": {"accountIds": ["3333"]}})).await;
+    object.stalled().await.assert_mentions("Stalled", "spec.acceptanceCriteria.accountIds[0]");
+}

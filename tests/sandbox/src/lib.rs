@@ -22,6 +22,7 @@ mod cluster;
 pub mod demo;
 pub mod fleet;
 pub mod kubernetes;
+pub mod load_balancer;
 pub mod loopback;
 pub mod metrics;
 pub mod moto;

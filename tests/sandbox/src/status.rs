@@ -31,6 +31,11 @@ pub struct Status {
     pub route_table_ids: Vec<String>,
     pub zones: Vec<Value>,
     pub name_holder: NameHolder,
+    pub service_id: String,
+    pub service_name: String,
+    pub zone_ids: Vec<String>,
+    pub connections: Value,
+    pub domain_verification: Value,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]

@@ -17,6 +17,9 @@ impl Inventory {
         inventory.list(account, &world.groups.live, |group| format!("group {} {}", group.id, group.name));
         inventory.list(account, &world.rules.live, rule_line);
         inventory.list(account, &world.endpoints.live, endpoint_line);
+        inventory
+            .list(account, &world.services.live, |service| format!("service {} {:?}", service.id, service.principals));
+        inventory.list(account, &world.load_balancers.live, |it| format!("load balancer {}", it.name));
         inventory.list(account, &world.zones.live, |zone| {
             format!("zone {} {} on {:?} authorized {:?}", zone.id, zone.name, zone.vpc_ids, zone.authorized_vpc_ids)
         });

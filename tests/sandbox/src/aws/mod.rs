@@ -1,4 +1,4 @@
-//! A simulated AWS: EC2, Route53, its Resolver and STS over their real wire protocols, on one loopback URL.
+//! A simulated AWS: EC2, Elastic Load Balancing, Route53, its Resolver and STS over their real wire protocols, on one loopback URL.
 //!
 //! [`Aws`] starts it and is the test's side of it. Its methods, in `control/`, act at once and panic on an unknown id.
 //! It follows AWS's published behaviour and recorded replies, with the harsher reading where those are unclear; it has
@@ -7,6 +7,7 @@
 mod calls;
 mod control;
 mod ec2;
+mod elb;
 mod error;
 mod faults;
 mod iam;

@@ -11,7 +11,7 @@ use super::iam::Iam;
 use super::params::Params;
 use super::world::World;
 use super::xml::Xml;
-use super::{Call, Fault, Outcome, Place, REGION, resolver, route53, sts};
+use super::{Call, Fault, Outcome, Place, REGION, elb, resolver, route53, sts};
 
 pub(super) type Reply = Result<Xml, Error>;
 
@@ -91,6 +91,10 @@ fn read_action(http: &Parts, body: &[u8]) -> (&'static str, String, BTreeMap<Str
         return ("route53", route53::read_action(http.method.as_str(), path, body, &mut params), params);
     }
     params.extend(form(body));
-    let service = if params.remove("Version").as_deref() == Some(sts::VERSION) { "sts" } else { "ec2" };
+    let service = match params.remove("Version").as_deref() {
+        Some(sts::VERSION) => "sts",
+        Some(elb::VERSION) => elb::SERVICE,
+        _ => "ec2",
+    };
     (service, params.remove("Action").unwrap_or_default(), params)
 }

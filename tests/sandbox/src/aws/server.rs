@@ -20,7 +20,7 @@ use super::params::Params;
 use super::request::{Request, read_call};
 use super::world::{SharedWorld, World};
 use super::xml::{Xml, xml};
-use super::{Call, Fault, Moment, Outcome, Place, ec2, resolver, route53, sts};
+use super::{Call, Fault, Moment, Outcome, Place, ec2, elb, resolver, route53, sts};
 
 enum Content {
     Xml(Xml),
@@ -137,6 +137,7 @@ impl World {
             _ if fault == Some(&Fault::NoEffect) => Ok(Content::Xml(xml().text("return", true))),
             "ec2" => ec2::answer(self, &request).map(Content::Xml),
             "sts" => sts::answer(self, &request).map(Content::Xml),
+            elb::SERVICE => elb::answer(self, &request).map(Content::Xml),
             resolver::SERVICE => resolver::answer(self, &request).map(Content::Json),
             _ => route53::answer(self, &request).map(Content::Xml),
         };
@@ -173,6 +174,7 @@ fn permissions_for(call: &Call) -> Vec<String> {
         ("ec2:CreateTags".into(), call.param("TagSpecification.1.Tag.1.Key").is_some()),
         ("route53:AssociateVPCWithHostedZone".into(), call.param("PrivateDnsEnabled") == Some("true")),
         ("vpce:AllowMultiRegion".into(), call.param("ServiceRegion").is_some_and(|region| region != call.region)),
+        ("vpce:AllowMultiRegion".into(), call.params.keys().any(|name| name.contains("SupportedRegion"))),
     ];
     needs.into_iter().filter_map(|(action, is_needed)| is_needed.then_some(action)).collect()
 }
@@ -189,7 +191,12 @@ fn respond(call: &Call, reply: Reply, settings: &Settings) -> Response {
         }
         Ok(Content::Json(body)) => body.to_string(),
         Ok(Content::Xml(body)) if call.service == "ec2" => ec2::document(&call.action, &request_id, body),
-        Ok(Content::Xml(body)) if call.service == "sts" => sts::document(&call.action, &request_id, body),
+        Ok(Content::Xml(body)) if call.service == "sts" => {
+            sts::document(&call.action, &request_id, sts::NAMESPACE, body)
+        }
+        Ok(Content::Xml(body)) if call.service == elb::SERVICE => {
+            sts::document(&call.action, &request_id, elb::NAMESPACE, body)
+        }
         Ok(Content::Xml(body)) => {
             if call.action == "CreateHostedZone" {
                 response =

@@ -57,8 +57,9 @@ fn assume_role(world: &mut World, request: &Request) -> Reply {
     Ok(xml().node("Credentials", credentials).node("AssumedRoleUser", user))
 }
 
-pub(super) fn document(action: &str, request_id: &str, result: Xml) -> String {
+/// Elastic Load Balancing answers in the same form.
+pub(super) fn document(action: &str, request_id: &str, namespace: &str, result: Xml) -> String {
     let body =
         xml().node(&format!("{action}Result"), result).node("ResponseMetadata", xml().text("RequestId", request_id));
-    body.into_document(&format!("{action}Response"), Some(NAMESPACE))
+    body.into_document(&format!("{action}Response"), Some(namespace))
 }

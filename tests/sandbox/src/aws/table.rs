@@ -5,7 +5,9 @@ use std::ops::{Bound, Index};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Endpoint, EndpointState, Group, Instance, Place, RouteTable, Rule, Service, Subnet, Tags, Vpc, Zone};
+use super::{
+    Endpoint, EndpointState, Group, Instance, LoadBalancer, Place, RouteTable, Rule, Service, Subnet, Tags, Vpc, Zone,
+};
 
 pub(super) trait Row: Clone {
     /// What error messages call it.
@@ -59,9 +61,8 @@ row!(Zone, "hosted zone", "NoSuchHostedZone", tagged, under name,);
 row!(Endpoint, "Vpc Endpoint Id", "InvalidVpcEndpointId.NotFound", tagged, under vpc_id,
     fn exists(&self) -> bool { self.state != EndpointState::Deleted }
 );
-row!(Service, "Vpc Endpoint Service Id", "InvalidVpcEndpointServiceId.NotFound", under name,
-    fn tags(&self) -> &Tags { NO_TAGS }
-);
+row!(Service, "Vpc Endpoint Service Id", "InvalidVpcEndpointServiceId.NotFound", tagged, under name,);
+row!(LoadBalancer, "load balancer", "LoadBalancerNotFound", tagged, under name,);
 
 pub(super) const NO_TAGS: &Tags = &Tags::new();
 

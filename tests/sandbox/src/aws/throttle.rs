@@ -22,6 +22,8 @@ fn quota(budget: &str) -> (f64, f64) {
         "CreateVpcEndpoint" | "ModifyVpcEndpoint" | "DeleteVpcEndpoints" => (4.0, 0.3),
         "AcceptVpcEndpointConnections" | "RejectVpcEndpointConnections" => (10.0, 1.0),
         "CreateTags" | "DeleteTags" => (100.0, 10.0),
+        "elasticloadbalancing" => (40.0, 10.0),
+        _ if budget.contains("ServiceConfiguration") && !budget.starts_with("Describe") => (10.0, 1.0),
         _ if budget.starts_with("Describe") => (100.0, 20.0),
         _ => (50.0, 5.0),
     }

@@ -16,7 +16,10 @@ use super::oracle::Watch;
 use super::route53::RecordSets;
 use super::table::{Lagging, Table};
 use super::throttle::Limits;
-use super::{Endpoint, Group, Instance, Record, RouteTable, Rule, Service, Settings, Source, Subnet, Tags, Vpc, Zone};
+use super::{
+    Endpoint, Group, Instance, LoadBalancer, Record, RouteTable, Rule, Service, Settings, Source, Subnet, Tags, Vpc,
+    Zone,
+};
 
 #[derive(Default)]
 pub(super) struct World {
@@ -28,6 +31,9 @@ pub(super) struct World {
     pub rules: Table<Rule>,
     pub instances: Table<Instance>,
     pub services: Table<Service>,
+    pub load_balancers: Table<LoadBalancer>,
+    /// The first request for an endpoint service with each client token, and the service that it made.
+    pub service_tokens: HashMap<String, (Arc<std::collections::BTreeMap<String, String>>, Service)>,
     pub endpoints: Table<Endpoint>,
     pub zones: Table<Zone>,
     /// By zone id.
@@ -67,9 +73,21 @@ impl World {
         self.probes.iter().filter_map(Weak::upgrade).for_each(|probe| probe.sample(self));
     }
 
-    fn tables(&mut self) -> [&mut dyn Lagging; 9] {
-        let Self { vpcs, subnets, route_tables, groups, rules, instances, services, endpoints, zones, .. } = self;
-        [vpcs, subnets, route_tables, groups, rules, instances, services, endpoints, zones]
+    fn tables(&mut self) -> [&mut dyn Lagging; 10] {
+        let Self {
+            vpcs,
+            subnets,
+            route_tables,
+            groups,
+            rules,
+            instances,
+            services,
+            load_balancers,
+            endpoints,
+            zones,
+            ..
+        } = self;
+        [vpcs, subnets, route_tables, groups, rules, instances, services, load_balancers, endpoints, zones]
     }
 
     pub fn add_vpc(&mut self, vpc: Vpc) -> Vpc {
@@ -192,6 +210,7 @@ impl World {
             Some("subnet") => self.subnets.edit(id, |row| edit(&mut row.tags)),
             Some("sg") => self.groups.edit(id, |row| edit(&mut row.tags)),
             Some("sgr") => self.rules.edit(id, |row| edit(&mut row.tags)),
+            _ if id.starts_with("vpce-svc-") => self.services.edit(id, |row| edit(&mut row.tags)),
             Some("vpce") => self.endpoints.edit(id, |row| edit(&mut row.tags)),
             _ => self.zones.edit(id, |row| edit(&mut row.tags)),
         }

@@ -1,6 +1,7 @@
 //! `cargo demo`: the operator at work in the sandbox, told as a story.
 
 mod narrator;
+mod provider;
 mod shared_vpc;
 mod two_paths;
 
@@ -37,6 +38,8 @@ enum Story {
     TwoPaths,
     /// Two clusters in one VPC share a name, and one of them leaves.
     SharedVpc,
+    /// One account publishes a Service, and two clusters in another connect to it.
+    Provider,
 }
 
 impl Demo {
@@ -48,6 +51,7 @@ impl Demo {
         let mut stage = Stage::new(Narrator::new(out), self.keep).await;
         match self.story {
             Story::TwoPaths => two_paths::tell(&mut stage).await,
+            Story::Provider => provider::tell(&mut stage).await,
             Story::SharedVpc => shared_vpc::tell(&mut stage).await,
         }
         Ok(())

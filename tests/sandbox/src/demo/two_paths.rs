@@ -46,7 +46,9 @@ pub async fn tell(stage: &mut Stage<'_>) {
     stage.say.heading("5. Deleting them removes all that they made");
     stage.kubectl(&cluster, &["delete", "vpce", "goalert", "splunk"]).await;
     stage.show_account_as_it_was(&before);
-    stage.say.heading("Next: `cargo demo --keep` to try your own objects, or `cargo demo shared-vpc`.");
+    stage.say.heading(
+        "Next: `cargo demo --keep` to try your own objects, `cargo demo shared-vpc` or `cargo demo provider`.",
+    );
 }
 
 fn show_endpoint(stage: &mut Stage<'_>, status: &Status) {

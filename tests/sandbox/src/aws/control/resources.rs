@@ -2,7 +2,8 @@
 
 use crate::aws::table::Row;
 use crate::aws::{
-    Aws, Endpoint, EndpointState, Group, Record, RouteTable, Rule, Service, Subnet, Tags, Vpc, Zone, canonical_name,
+    Aws, Endpoint, EndpointState, Group, LoadBalancer, Record, RouteTable, Rule, Service, Subnet, Tags, Vpc, Zone,
+    canonical_name,
 };
 
 /// For each kind: one by id, from any account; all in this account; and an edit in place.
@@ -33,6 +34,7 @@ impl Aws {
         Service: service, services, edit_service;
         Endpoint: endpoint, endpoints;
         Zone: zone, zones, edit_zone;
+        LoadBalancer: load_balancer, load_balancers, edit_load_balancer;
     }
 
     /// Adds a VPC and its default group.
@@ -95,6 +97,36 @@ impl Aws {
             service.stale_description = service.stale_description.take().or_else(|| Some(Box::new(service.clone())));
             edit(service);
         });
+    }
+
+    /// Deletes an endpoint service, whatever is connected to it.
+    pub fn delete_service(&self, id: &str) {
+        self.change(|world| world.services.remove(id));
+    }
+
+    /// Has AWS find the service's domain no longer verified.
+    pub fn lose_verification(&self, id: &str) {
+        self.edit_service(id, |service| {
+            service.private_name_verified = false;
+            service.verification.iter_mut().for_each(|proof| proof.has_failed = true);
+        });
+    }
+
+    pub fn add_load_balancer(&self, load_balancer: LoadBalancer) -> LoadBalancer {
+        self.change(|world| world.load_balancers.put(load_balancer.placed(&self.place)))
+    }
+
+    /// Fails while it is in an endpoint service.
+    pub fn delete_load_balancer(&self, arn: &str) -> Result<(), String> {
+        self.change(|world| {
+            if let Some(service) =
+                world.services.live.iter().find(|it| it.load_balancer_arns.iter().any(|used| used == arn))
+            {
+                return Err(format!("ResourceInUse: it is associated with {}", service.id));
+            }
+            world.load_balancers.remove(arn);
+            Ok(())
+        })
     }
 
     pub fn add_endpoint(&self, endpoint: Endpoint) -> Endpoint {

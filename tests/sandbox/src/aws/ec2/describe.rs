@@ -119,6 +119,12 @@ impl Service {
         self.place.region == region
             && (region == caller.region || self.remote_regions.contains(&caller.region))
             && !self.forbidden_accounts.contains(&caller.account)
+            && (caller.account == self.place.account
+                || self.principals.as_ref().is_none_or(|principals| {
+                    principals
+                        .iter()
+                        .any(|principal| principal == "*" || principal.split(':').nth(4) == Some(&caller.account))
+                }))
     }
 }
 

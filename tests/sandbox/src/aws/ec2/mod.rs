@@ -9,6 +9,7 @@ mod groups;
 mod interfaces;
 mod listing;
 mod render;
+mod services;
 mod tags;
 mod vpc_settings;
 mod vpcs;
@@ -47,6 +48,13 @@ pub(super) fn answer(world: &mut World, request: &Request) -> Reply {
         "ModifyVpcEndpoint" => endpoints::modify,
         "DeleteVpcEndpoints" => connections::delete,
         "AcceptVpcEndpointConnections" | "RejectVpcEndpointConnections" => connections::decide,
+        "DescribeVpcEndpointServiceConfigurations" => services::describe,
+        "DescribeVpcEndpointServicePermissions" => services::principals,
+        "CreateVpcEndpointServiceConfiguration" => services::create,
+        "ModifyVpcEndpointServiceConfiguration" => services::modify,
+        "ModifyVpcEndpointServicePermissions" => services::permit,
+        "StartVpcEndpointServicePrivateDnsVerification" => services::verify,
+        "DeleteVpcEndpointServiceConfigurations" => services::delete,
         "CreateTags" => tags::create,
         "DeleteTags" => tags::delete,
         other => refuse!("InvalidAction", "The action {other} is not valid for this web service."),

@@ -178,7 +178,7 @@ pub fn gateway_service(service: &Service) -> Xml {
 
 pub fn service(service: &Service) -> Xml {
     let private_name = service.private_name.as_ref();
-    let verification = if service.private_name_verified { "verified" } else { "pendingVerification" };
+    let verification = service.verification_state();
     service_summary(service, "Interface")
         .text_items("baseEndpointDnsNameSet", [service.base_dns_name()])
         .maybe("privateDnsName", private_name)

@@ -41,6 +41,7 @@ fn current<'a>(world: &'a World, request: &Request, id: &str) -> Result<&'a Tags
         Some("subnet") => &world.find(&world.subnets, request, id)?.tags,
         Some("sg") => &world.find(&world.groups, request, id)?.tags,
         Some("sgr") => &world.find(&world.rules, request, id)?.tags,
+        _ if id.starts_with("vpce-svc-") => &world.find(&world.services, request, id)?.tags,
         Some("vpce") => &world.find(&world.endpoints, request, id)?.tags,
         _ => refuse!("InvalidID", "The ID '{id}' is not valid"),
     })

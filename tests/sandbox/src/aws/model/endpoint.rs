@@ -33,6 +33,22 @@ pub struct Service {
     pub forbidden_accounts: Vec<String>,
     /// What DescribeVpcEndpointServices says in place of the truth.
     pub stale_description: Option<Box<Service>>,
+    pub load_balancer_arns: Vec<String>,
+    /// Who may connect besides its owner. `None`, for one that a test adds, is everyone.
+    pub principals: Option<BTreeSet<String>>,
+    /// The record that proves its private name.
+    pub verification: Option<Verification>,
+    /// Regions that were removed from `remote_regions`, and are still listed.
+    pub closed_regions: Vec<String>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verification {
+    pub label: String,
+    pub value: String,
+    /// AWS looked for it, and did not find it.
+    pub has_failed: bool,
 }
 
 impl Default for Service {
@@ -62,6 +78,11 @@ impl Service {
             remote_regions: Vec::new(),
             forbidden_accounts: Vec::new(),
             stale_description: None,
+            load_balancer_arns: Vec::new(),
+            principals: None,
+            verification: None,
+            closed_regions: Vec::new(),
+            tags: Tags::new(),
         }
     }
 
@@ -81,6 +102,14 @@ impl Service {
         let more =
             ["*.s3", "*.s3-accesspoint", "*.s3-control"].map(|start| format!("{start}.{{region}}.amazonaws.com"));
         Self { more_private_names: more.into(), has_gateway: true, ..Self::aws("s3") }
+    }
+
+    pub(in crate::aws) fn verification_state(&self) -> &'static str {
+        match &self.verification {
+            _ if self.private_name_verified => "verified",
+            Some(verification) if verification.has_failed => "failed",
+            _ => "pendingVerification",
+        }
     }
 
     pub fn private_names(&self) -> impl Iterator<Item = &String> {

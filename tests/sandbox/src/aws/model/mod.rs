@@ -2,6 +2,7 @@
 
 mod dns;
 mod endpoint;
+mod load_balancer;
 mod network;
 mod vpc_settings;
 
@@ -9,7 +10,8 @@ use std::collections::BTreeMap;
 
 pub use dns::{Alias, ENDPOINT_ALIAS_ZONE_ID, Record, Zone};
 pub(super) use dns::{canonical_name, is_within};
-pub use endpoint::{Endpoint, EndpointState, Interface, Service};
+pub use endpoint::{Endpoint, EndpointState, Interface, Service, Verification};
+pub use load_balancer::LoadBalancer;
 pub use network::{Cluster, Group, Instance, RouteTable, Rule, Source, Subnet, Vpc};
 pub use vpc_settings::{AMAZON_PROVIDED_DNS, Acl, AclEntry, ResolverRule};
 
@@ -50,7 +52,7 @@ macro_rules! taggable {
         }
     )*};
 }
-taggable!(Vpc, Subnet, Group, Rule, Endpoint, Zone);
+taggable!(Vpc, Subnet, Group, Rule, Endpoint, Zone, Service, LoadBalancer);
 
 /// An EC2 id: the prefix and 17 hexadecimal digits.
 pub(super) fn ec2_id(prefix: &str) -> String {

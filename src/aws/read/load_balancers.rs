@@ -1,0 +1,34 @@
+//! Elastic Load Balancing's reads.
+
+use std::sync::Arc;
+
+use aws_sdk_elasticloadbalancingv2::types::LoadBalancerTypeEnum;
+
+use super::Read;
+use crate::aws::limiter::Lane;
+use crate::aws::session::Session;
+use crate::model::{Answer, LoadBalancer};
+
+/// One name a call, since an unknown one would fail the call for the others.
+pub(super) async fn named(session: &Session, lane: Lane, name: &str) -> Read {
+    let call = session.read("elasticloadbalancing:DescribeLoadBalancers", lane).await?;
+    let reply = call.send(call.load_balancing().describe_load_balancers().names(name).send()).await?;
+    let Some((found, arn)) = reply.load_balancers().iter().find_map(|it| Some((it, it.load_balancer_arn()?))) else {
+        return Ok(Answer::Missing);
+    };
+    let call = session.read("elasticloadbalancing:DescribeTags", lane).await?;
+    let tagged = call.send(call.load_balancing().describe_tags().resource_arns(arn).send()).await?;
+    let tags = tagged.tag_descriptions().iter().flat_map(|description| description.tags());
+    let is_enforced = found.enforce_security_group_inbound_rules_on_private_link_traffic() != Some("off");
+    Ok(Answer::LoadBalancer(Arc::new(LoadBalancer {
+        arn: arn.to_owned(),
+        name: name.to_owned(),
+        hostname: found.dns_name().unwrap_or_default().to_owned(),
+        is_network: found.r#type() == Some(&LoadBalancerTypeEnum::Network),
+        state: found.state().and_then(|state| state.code()).map_or("", |code| code.as_str()).to_owned(),
+        zones: found.availability_zones().iter().filter_map(|zone| zone.zone_name.clone()).collect(),
+        subnet_ids: found.availability_zones().iter().filter_map(|zone| zone.subnet_id.clone()).collect(),
+        enforced_group_ids: found.security_groups().iter().filter(|_| is_enforced).cloned().collect(),
+        tags: tags.filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default()))).collect(),
+    })))
+}

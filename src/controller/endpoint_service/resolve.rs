@@ -1,0 +1,110 @@
+//! Resolving a VpcEndpointService: what it wants, and as whom.
+
+use std::collections::BTreeMap;
+
+use kube::ResourceExt;
+
+use super::ServiceReconciler;
+use crate::api::endpoint::DeletionPolicy;
+use crate::api::endpoint_service::{VpcEndpointService, WrittenRecord};
+use crate::api::field_error::Findings;
+use crate::api::managed::Managed;
+use crate::api::valid::endpoint_service::VerificationZone;
+use crate::api::values::ZoneId;
+use crate::aws::{Account, Side};
+use crate::cluster::cluster_unknown;
+use crate::controller::Dependencies;
+use crate::model::Identity;
+use crate::plan::kinds::endpoint_service::Wanted;
+use crate::plan::{Problem, naming, reason};
+
+pub(super) async fn resolve(
+    reconciler: &ServiceReconciler,
+    object: &VpcEndpointService,
+) -> Result<(Wanted, Account), Problem> {
+    let Dependencies { environment, aws, .. } = &reconciler.dependencies;
+    let (namespace, uid, written) =
+        (object.namespace().unwrap_or_default(), object.uid().unwrap_or_default(), &object.spec);
+    let spec = (!object.is_deleted())
+        .then(|| written.validate())
+        .transpose()
+        .map_err(|errors| Problem::invalid_spec(&errors))?;
+    environment.infrastructure.check_listed()?;
+
+    // What exists stays where it was made, whatever the config says now.
+    let status = object.status.as_ref().map(|status| status.of_object(&uid)).unwrap_or_default();
+    let (ledger, is_pinned) = (&status.managed, status.names_resources() || object.is_deleted());
+    let recorded = |value: &String| Some(value.clone()).filter(|value| is_pinned && !value.is_empty());
+    let cluster_id =
+        recorded(&ledger.cluster_id).or(environment.cluster_id()).ok_or_else(|| cluster_unknown("id", "clusterId"))?;
+    let region = match recorded(&ledger.region).or(environment.region()) {
+        Some(region) => region,
+        None => aws.default_region().await.ok_or_else(|| cluster_unknown("region", "region"))?,
+    };
+    let connected = aws.connect_for(Side::Provider, &Identity::Default, &region).await;
+    let mut account = connected.map_err(|failure| Problem::from(&failure).unverified())?;
+    if status.names_resources() && ledger.account_id != account.id() {
+        let message = format!(
+            "The endpoint service is in account {}, and the credentials are for {}",
+            ledger.account_id,
+            account.id()
+        );
+        return Err(Problem::stalled(reason::CHANGE_REFUSED, message).with_fix("use that account's credentials"));
+    }
+
+    let zone = written.private_dns.zone(&mut Findings::default());
+    let unreachable_zones =
+        delegate_zones(&reconciler.dependencies, &mut account, zone.as_ref(), &ledger.records).await;
+    let object_key = naming::object_key(&namespace, &object.name_any());
+    let installation = reconciler.kube_services.cluster_uid().unwrap_or_else(|| uid.clone());
+    let wanted = Wanted {
+        owner_id: Some(ledger.owner.clone())
+            .filter(|id| !id.is_empty())
+            .unwrap_or_else(|| naming::digest(&[&installation, &object_key], 16)),
+        generation: object.generation(),
+        account_id: account.id().to_owned(),
+        kube_service: reconciler
+            .kube_services
+            .get(&namespace, spec.as_ref().map_or(&written.service_ref.name, |spec| &spec.service)),
+        tags: spec.as_ref().map(|spec| environment.with_resource_tags(&spec.tags)).unwrap_or_default(),
+        retain: written.deletion_policy == Some(DeletionPolicy::Retain),
+        reject_connections_on_delete: written.reject_connections_on_delete,
+        suspend: written.suspend && spec.is_some(),
+        object_key,
+        uid,
+        cluster_id,
+        region,
+        spec,
+        zone,
+        unreachable_zones,
+    };
+    Ok((wanted, account))
+}
+
+/// Has each zone that needs a role read and written as that role. Returns those whose role cannot be used.
+async fn delegate_zones(
+    Dependencies { environment, aws, .. }: &Dependencies,
+    account: &mut Account,
+    in_spec: Option<&VerificationZone>,
+    written: &[WrittenRecord],
+) -> BTreeMap<ZoneId, Problem> {
+    let earlier = written
+        .iter()
+        .map(|it| (ZoneId::from_aws(&it.zone_id), Some(it.role_arn.clone()).filter(|arn| !arn.is_empty())));
+    // The spec's role replaces an earlier one for the same zone.
+    let roles: BTreeMap<ZoneId, Option<String>> =
+        earlier.chain(in_spec.map(|zone| (zone.id.clone(), zone.role_arn.clone()))).collect();
+    let mut unreachable = BTreeMap::new();
+    for (id, arn) in roles.into_iter().filter_map(|(id, arn)| Some((id, arn?))) {
+        let owner = async {
+            environment.check_role(&arn, "spec.privateDns.assumeRoleArn")?;
+            let connected = aws.connect_for(Side::Provider, &Identity::Default.assuming(&arn), account.region()).await;
+            connected.map_err(|failure| Problem::from(&failure))
+        };
+        match owner.await {
+            Ok(owner) => account.delegate_zone(id, owner),
+            Err(problem) => drop(unreachable.insert(id, problem)),
+        }
+    }
+    unreachable
+}
