@@ -72,7 +72,8 @@ fn config_page() -> String {
         "The operator reads key `{}` of ConfigMap `{}` in its own namespace. Where that ConfigMap is absent or may not be \
          read, it reads the `--config` file, and with neither it uses the defaults. Changes apply with no restart.\n\n\
          An invalid config is reported by log, Event and the metric `aws_vpce_operator_config_valid`, and the last good one \
-         stays in force. With no good one, the operator does nothing and is not ready. An unknown key is a warning. \
+         stays in force. With no good one, the operator does nothing and is not ready. An unknown key is a warning, except \
+         in `namespacePolicies`. \
          `aws-vpce-operator check FILE` finds both offline.\n\n\
          A config is one YAML document of at most {} KiB, {} levels of nesting, {} aliases and {} values.\n",
         config::CONFIG_MAP_KEY,

@@ -381,7 +381,7 @@ impl Managed for VpcEndpoint {
     status_accessors!(VpcEndpointStatus);
 
     const FINALIZER: Option<&'static str> = Some(FINALIZER);
-    const ANNOTATIONS: &'static [&'static str] = &[MIGRATE_DNS_ANNOTATION];
+    const ANNOTATIONS: &'static [&'static str] = &[MIGRATE_DNS_ANNOTATION, super::template::PARENT_ANNOTATION];
 
     fn used_resources(&self) -> Vec<String> {
         self.status.as_ref().filter(|_| !self.is_deleted()).map(VpcEndpointStatus::resource_ids).unwrap_or_default()

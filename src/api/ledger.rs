@@ -53,6 +53,9 @@ pub struct Ledger {
     /// The `vpc.ids` or `vpc.tags` that the VPC was chosen by.
     #[serde(skip_serializing_if = "is_unset")]
     pub vpc_selector: String,
+    /// While the spec is not allowed: its last generation that was Ready, and so may still be repaired.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub kept_generation: i64,
     /// Part of every idempotency token. It changes when a token turns out to be spent.
     #[serde(skip_serializing_if = "is_unset")]
     pub token_salt: i64,

@@ -66,7 +66,7 @@ enum Command {
         after_help = "Reads AWS with your own credentials, and writes nothing. Exits with 1 if it finds none to print."
     )]
     Import(import::Args),
-    /// Validate objects and AvoConfig offline
+    /// Validate objects and AvoConfig offline, and with --config apply that config's namespace policies
     #[command(after_help = "Exits with 1 if any file has an error. Kinds of other groups are skipped.")]
     Check(check::Args),
     /// Print the CustomResourceDefinitions
@@ -99,7 +99,7 @@ async fn dispatch(cli: Cli, mut parser: clap::Command) -> anyhow::Result<Outcome
         Some(Command::Orphans(args)) => return Box::pin(orphans::run(&cli.target, &args)).await,
         Some(Command::Doctor(args)) => return Box::pin(doctor::run(&cli.target, &args)).await,
         Some(Command::Import(args)) => return Box::pin(import::run(&cli.target, &args)).await,
-        Some(Command::Check(args)) => return check::run(&args),
+        Some(Command::Check(args)) => return check::run(&cli.target, &args),
         Some(Command::Crds) => print(&crds::list().iter().map(crds::Crd::to_yaml).collect::<Result<String, _>>()?)?,
         Some(Command::Completions { shell }) => {
             let (name, mut script) = (parser.get_name().to_owned(), Vec::new());

@@ -6,7 +6,7 @@ use super::{Age, ClusterState, Environment};
 use crate::api::endpoint::SecretReference;
 use crate::api::ledger::{UsedAssociation, UsedCredentials};
 use crate::model::Identity;
-use crate::plan::{Problem, reason};
+use crate::plan::{Problem, policy, reason};
 
 const OVERRIDE_FIELD: &str = "spec.awsCredentialOverrideRef";
 const ASSOCIATION_FIELD: &str = "spec.customDns.route53PrivateHostedZone.associatedVpcs[].credentialsSecretRef";
@@ -60,6 +60,11 @@ impl ClusterState {
         // A role is assumed with the operator's own rights, so whoever can write a Secret must not choose it freely.
         if let (Identity::Role { arn, .. }, false) = (&identity, namespace == self.operator_namespace) {
             self.environment.check_role(arn, field)?;
+            // Cleanup must work after a policy has been tightened.
+            let policy = self.environment.config().policy_for(object_namespace, &self.operator_namespace);
+            let refusal =
+                policy.filter(|_| matches!(age, Age::AtMost(_))).and_then(|it| policy::of_role(&it, field, arn));
+            policy::problem(refusal.as_slice()).map_or(Ok(()), Err)?;
         }
         Ok(identity)
     }

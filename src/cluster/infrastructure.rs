@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{check_listed, dynamic_api};
 use crate::api::field_error::Invalid;
 use crate::api::valid::is_reserved_tag;
-use crate::api::values::identifiers;
+use crate::api::values::{DnsName, identifiers};
 use crate::config::{AwsService, Config, ServiceEndpoint};
 use crate::model::tags::TagMap;
 use crate::model::{ApiUrls, Availability};
@@ -34,6 +34,7 @@ pub(super) struct Facts {
     pub cluster_id: Option<String>,
     pub region: Option<String>,
     pub resource_tags: TagMap,
+    pub api_servers: Vec<DnsName>,
     api_urls: Result<ApiUrls, Invalid>,
 }
 
@@ -92,6 +93,10 @@ fn read(status: &Value) -> Facts {
         resource_tags: tags
             .filter(|(key, _)| !is_reserved_tag(key))
             .map(|(key, value)| (key.to_owned(), value.to_owned()))
+            .collect(),
+        api_servers: ["apiServerURL", "apiServerInternalURI"]
+            .iter()
+            .filter_map(|key| DnsName::parse(url::Url::parse(status[key].as_str()?).ok()?.domain()?).ok())
             .collect(),
         api_urls: api_urls(aws["serviceEndpoints"].as_array().map_or(&[], Vec::as_slice)),
     }

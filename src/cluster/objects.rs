@@ -1,27 +1,42 @@
 //! Every VpcEndpoint, and what each one's plan needs to know of the others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use kube::Client;
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 
 use super::{Affected, ClusterState, ObjectStore};
 use crate::api::VpcEndpoint;
 use crate::model::{Key, KubeService};
 use crate::operator::Metrics;
-use crate::plan::{Cluster, Problem};
+use crate::plan::policy::Standings;
+use crate::plan::{Applicant, Cluster, Plan, Problem};
 use crate::watch::cache::key_of;
+
+/// Each change has the whole namespace planned again, so the changes of one burst count as few.
+const REORDER_PERIOD: Duration = Duration::from_millis(250);
 
 pub struct Objects {
     pub(crate) store: ObjectStore<VpcEndpoint>,
     /// The VPC of each object that has chosen one and has no endpoint yet.
     pending_vpcs: Mutex<BTreeMap<Key, String>>,
+    /// Only of objects whose namespace has a `maxEndpoints`.
+    standings: Mutex<Standings>,
+    /// The namespaces in which a standing has changed, and the signal that there are any.
+    reordered: (Mutex<BTreeSet<String>>, Notify),
 }
 
 impl Objects {
     pub(super) fn new(kube: &Client, namespace: Option<&str>, metrics: &Metrics) -> Self {
-        Self { store: ObjectStore::new(kube, namespace, metrics), pending_vpcs: Mutex::default() }
+        Self {
+            store: ObjectStore::new(kube, namespace, metrics),
+            pending_vpcs: Mutex::default(),
+            standings: Mutex::default(),
+            reordered: Default::default(),
+        }
     }
 
     pub(super) async fn follow(&self, notify: &dyn Fn(Affected)) {
@@ -30,7 +45,27 @@ impl Objects {
             let sharers = left.status.iter().flat_map(|status| self.users_of(&status.security_group_id, key));
             sharers.for_each(|sharer| notify(Affected::Object(key_of(&*sharer))));
         };
-        self.store.follow(notify, wake_sharers).await;
+        let wake_applicants = async {
+            loop {
+                self.reordered.1.notified().await;
+                let namespaces = std::mem::take(&mut *self.reordered.0.lock());
+                namespaces.into_iter().map(Affected::Namespace).for_each(notify);
+                tokio::time::sleep(REORDER_PERIOD).await;
+            }
+        };
+        tokio::join!(self.store.follow(notify, wake_sharers), wake_applicants);
+    }
+
+    /// `None` for an object that is gone, or is not counted.
+    pub(crate) fn set_standing(&self, key: &Key, plan: Option<&Plan>) {
+        let has_changed = match plan.and_then(|plan| Some((self.store.get(key)?, plan))) {
+            Some((object, plan)) => self.standings.lock().note(key, &object, plan),
+            None => self.standings.lock().forget(key),
+        };
+        if has_changed {
+            self.reordered.0.lock().insert(key.0.clone());
+            self.reordered.1.notify_one();
+        }
     }
 
     pub(crate) fn set_pending_vpc(&self, key: &Key, vpc_id: Option<&str>) {
@@ -67,6 +102,12 @@ impl Cluster for Neighbourhood<'_> {
             .iter()
             .filter(|(key, chosen)| *key != self.key && *chosen == vpc_id)
             .count()
+    }
+
+    fn applicants(&self) -> Vec<Applicant> {
+        let Objects { store, standings, .. } = &self.cluster.objects;
+        let (objects, standings) = (store.cache.in_namespace(&self.key.0).into_iter().flatten(), standings.lock());
+        objects.filter(|it| it.is_served()).map(|it| standings.applicant(&key_of(&*it), &it)).collect()
     }
 
     fn service(&self, name: &str) -> Option<Arc<KubeService>> {

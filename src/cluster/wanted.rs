@@ -4,9 +4,11 @@ use kube::ResourceExt;
 
 use super::ClusterState;
 use crate::api::endpoint::{DeletionPolicy, MIGRATE_DNS_ANNOTATION};
+use crate::api::template::PARENT_ANNOTATION;
 use crate::api::valid::{Dns, RecordPolicy, ServiceSource, ValidSpec, ZoneSelector};
 use crate::api::values::DnsName;
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
+use crate::config::AppliedPolicy;
 use crate::model::Nodes;
 use crate::plan::{Problem, Removal, Wanted, reason};
 
@@ -54,7 +56,24 @@ impl ClusterState {
         // A hosted cluster's nodes are not ours, and no other region has our instances.
         let is_elsewhere = spec.access.region.is_some() && spec.access.region != self.known_region();
         let nodes = if spec.access.hosted_control_plane || is_elsewhere { Nodes::default() } else { self.nodes.get() };
-        Ok(Wanted { spec, service, domain, tags, migrate_dns, nodes })
+        let is_local = !spec.access.hosted_control_plane && !is_elsewhere;
+        let cluster_names = if is_local && domain.is_some() { self.own_names() } else { Vec::new() };
+        Ok(Wanted { spec, service, domain, tags, migrate_dns, nodes, policies: self.policies(object), cluster_names })
+    }
+
+    /// A template must not get round its namespace's policy by making objects elsewhere.
+    pub(crate) fn policies(&self, object: &VpcEndpoint) -> Vec<AppliedPolicy> {
+        let (config, own) = (self.environment.config(), object.metadata.namespace.as_deref());
+        let parent = object.annotations().get(PARENT_ANNOTATION).and_then(|key| key.split('/').next());
+        let namespaces = own.into_iter().chain(parent.filter(|parent| Some(*parent) != own));
+        namespaces.filter_map(|namespace| config.policy_for(namespace, &self.operator_namespace)).collect()
+    }
+
+    fn own_names(&self) -> Vec<DnsName> {
+        let base = self.references.base_domain("cluster", "").ok();
+        let beneath = |base| ["api", "api-int", "apps"].map(|label| DnsName::from_aws(&format!("{label}.{base}")));
+        let api_servers = self.environment.infrastructure.facts().map(|facts| facts.api_servers.clone());
+        base.into_iter().flat_map(beneath).chain(api_servers.into_iter().flatten()).collect()
     }
 
     pub(crate) fn removal(&self, object: &VpcEndpoint, spec: Option<ValidSpec>) -> Removal {

@@ -2,6 +2,7 @@
 
 mod handle;
 mod parse;
+mod policy;
 mod settings;
 mod source;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod values;
 pub use crate::compat::config::*;
 pub use handle::ConfigHandle;
 pub use parse::{LIMITS, Parsed, from_document, parse, schema};
+pub use policy::{AppliedPolicy, NamespacePolicy};
 pub use settings::{Bucket, Config, LeaderElection, RateLimits};
 pub(crate) use source::Source;
 pub use source::{CONFIG_MAP_KEY, CONFIG_MAP_NAME, LoadError, load, load_file};

@@ -41,6 +41,10 @@ pub fn from_document(mut document: Document) -> Parsed {
         return Parsed { config: None, diagnostics: vec![document.locate(Severity::Error, error)] };
     }
     let mut diagnostics = document.conform(&schema(), Strictness::Config);
+    // A mistyped key such as `maxEndpoint` or `namespacePolicy` would take a fence away.
+    for diagnostic in diagnostics.iter_mut().filter(|it| it.field.to_ascii_lowercase().starts_with("namespacepolic")) {
+        diagnostic.severity = Severity::Error;
+    }
     let mut config = None;
     if !diagnostics.iter().any(Diagnostic::is_error) {
         match document.deserialize().map(normalise) {
@@ -91,7 +95,10 @@ fn normalise(mut config: Config) -> Result<Config, Vec<FieldError>> {
     let group_id = |id: &str| identifiers::resource_id("sg", id);
     config.node_security_group_ids = found.list("nodeSecurityGroupIds", &config.node_security_group_ids, group_id);
     config.secret_namespaces = found.list("secretNamespaces", &config.secret_namespaces, identifiers::label);
-    config.allowed_role_arns = found.list("allowedRoleArns", &config.allowed_role_arns, role_pattern);
+    config.allowed_role_arns = found.list("allowedRoleArns", &config.allowed_role_arns, super::values::role_pattern);
+    for (index, policy) in config.namespace_policies.iter_mut().enumerate() {
+        std::sync::Arc::make_mut(policy).normalise(&format!("namespacePolicies[{index}]"), found);
+    }
     config.txt_prefix = found.optional("txtPrefix", &config.txt_prefix, txt_prefix).unwrap_or_default();
     let replacement = found.keep("txtWildcardReplacement", wildcard_replacement(&config.txt_wildcard_replacement));
     config.txt_wildcard_replacement = replacement.unwrap_or_default();
@@ -138,13 +145,6 @@ fn name_server(text: &str) -> Result<String, Invalid> {
     let invalid =
         || Invalid::value(text, "is not a host and a port", "write one such as 10.0.0.2:53 or [fd00:ec2::253]:53");
     is_valid.then(|| address.to_owned()).ok_or_else(invalid)
-}
-
-fn role_pattern(text: &str) -> Result<String, Invalid> {
-    let pattern = text.trim();
-    let invalid =
-        || Invalid::value(text, "can match no role", "write one such as arn:aws:iam::111122223333:role/vpce-*");
-    (pattern.starts_with("arn:") || pattern.starts_with('*')).then(|| pattern.to_owned()).ok_or_else(invalid)
 }
 
 fn txt_prefix(text: &str) -> Result<String, Invalid> {

@@ -1,11 +1,13 @@
 //! Every key of an AvoConfig. The reference is generated from the comments here.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::policy::NamespacePolicy;
 use super::values::{self, AwsService, BindAddress, ServiceEndpoint};
 use crate::api::values::DnsName;
 
@@ -46,10 +48,15 @@ pub struct Config {
     /// The namespaces that a Secret reference may point to. Defaults to the object's and the operator's.
     #[schemars(length(max = 1000))]
     pub secret_namespaces: Vec<String>,
-    /// The roles that a VpcEndpoint's `assumeRoleArn`, or a Secret outside the operator's namespace, may name. `*`
-    /// matches any characters, and `?` any one. Defaults to none.
+    /// The roles that a VpcEndpoint's or VpcEndpointService's `assumeRoleArn`, or a Secret outside the operator's
+    /// namespace, may name. `*` matches any characters, and `?` any one. Defaults to none. If it is set, it also binds
+    /// each VpcEndpointAcceptance outside the operator's namespace.
     #[schemars(length(max = 1000), inner(length(max = 2048)))]
     pub allowed_role_arns: Vec<String>,
+    /// What the objects of each namespace may ask for. The first that matches applies, and a namespace that matches
+    /// none has no such limits.
+    #[schemars(length(max = 1000))]
+    pub namespace_policies: Vec<Arc<NamespacePolicy>>,
     /// How fast each AWS account is called. The defaults stay within AWS's default quotas.
     pub rate_limits: RateLimits,
     /// Goes before the name of each record's TXT ownership marker, as external-dns's `--txt-prefix` does.
@@ -91,6 +98,7 @@ impl Default for Config {
             domain_filters: Vec::new(),
             secret_namespaces: Vec::new(),
             allowed_role_arns: Vec::new(),
+            namespace_policies: Vec::new(),
             rate_limits: RateLimits::default(),
             txt_prefix: String::new(),
             txt_wildcard_replacement: "wildcard".to_owned(),

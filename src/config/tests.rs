@@ -64,6 +64,12 @@ fn an_error_names_the_line_and_the_field() {
     for (body, start) in [
         ("enablePrivateDns: maybe", "line 3: enablePrivateDns: "),
         ("syncPeriod: 5 minutes", "line 3: syncPeriod: \"5 minutes\" is not a duration"),
+        ("namespacePolicies: [{services: ['*']}]", "line 3: namespacePolicies[0].namespaces: is empty"),
+        ("namespacePolicies: [{namespaces: [a], maxEndpoint: 1}]", "line 3: namespacePolicies[0].maxEndpoint: "),
+        ("namespacePolicies: [{namespaces: [Team_A]}]", "line 3: namespacePolicies[0].namespaces[0]: "),
+        ("namespacePolicies: [{namespaces: [a], services: [sqs]}]", "line 3: namespacePolicies[0].services[0]: "),
+        ("namespacePolicies: [{namespaces: [a], domains: ['{ns}.test']}]", "line 3: namespacePolicies[0].domains[0]: "),
+        ("namespacePolicies: [{namespaces: [a], cidrs: [10.0.0.0/33]}]", "line 3: namespacePolicies[0].cidrs: "),
         ("syncPeriod: 0s", "line 3: syncPeriod: "),
         ("rateLimits:\n  route53:\n    burst: 0", "line 5: rateLimits.route53.burst: is too small"),
         ("leaderElection: {renewDeadline: 20s}", "line 3: leaderElection: "),
@@ -121,6 +127,18 @@ fn roles_domains_and_secrets_are_limited_as_listed() {
             && !limited.allows_name(&DnsName::from_aws("mydata.test"))
     );
     assert!(limited.allows_secret_in("other", "team", "avo") && !limited.allows_secret_in("team", "team", "avo"));
+}
+
+#[test]
+fn the_first_policy_that_matches_applies() {
+    let config =
+        config("namespacePolicies:\n- {namespaces: [team-*], domains: ['{namespace}.Test.']}\n- {namespaces: ['*']}");
+    let named = |namespace| config.policy_for(namespace, "avo").map(|policy| policy.to_string());
+    assert_eq!(named("team-a").unwrap(), "namespacePolicies[0] (for team-*)");
+    assert_eq!((named("other").unwrap().as_str(), named("avo")), ("namespacePolicies[1] (for *)", None));
+
+    let allows = |name| config.policy_for("team-a", "avo").unwrap().allows_name(&DnsName::from_aws(name));
+    assert_eq!(["team-a.test", "*.team-a.test", "my-team-a.test", "*.test"].map(allows), [true, true, false, false]);
 }
 
 proptest! {

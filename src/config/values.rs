@@ -140,6 +140,18 @@ pub(super) fn domains<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<
     written.iter().map(|domain| DnsName::parse(domain).map_err(D::Error::custom)).collect()
 }
 
+pub(super) fn blocks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<ipnet::IpNet>, D::Error> {
+    let written = Vec::<String>::deserialize(deserializer)?;
+    written.iter().map(|block| identifiers::cidr(block).map_err(D::Error::custom)).collect()
+}
+
+pub(super) fn role_pattern(text: &str) -> Result<String, Invalid> {
+    let pattern = text.trim();
+    let invalid =
+        || Invalid::value(text, "can match no role", "write one such as arn:aws:iam::111122223333:role/vpce-*");
+    (pattern.starts_with("arn:") || pattern.starts_with('*')).then(|| pattern.to_owned()).ok_or_else(invalid)
+}
+
 /// IAM's wildcards: `*` is any characters and `?` any one.
 pub(super) fn glob_matches(pattern: &str, text: &str) -> bool {
     // `matched[n]`: the pattern so far matches the first n bytes of the text.

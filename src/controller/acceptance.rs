@@ -16,7 +16,7 @@ use crate::config::Config;
 use crate::model::{Availability, Failure, Identity, Key};
 use crate::operator::{Metrics, crd_guard};
 use crate::plan::kinds::acceptance::{self, AcceptConnection, Allowed};
-use crate::plan::{ObjectMemory, Problem, reason};
+use crate::plan::{ObjectMemory, Problem, policy, reason};
 use crate::watch::Cache;
 
 pub const NAME: &str = "acceptance";
@@ -70,7 +70,16 @@ impl Reconciler for AcceptanceReconciler {
 
     async fn resolve(&self, object: &VpcEndpointAcceptance, _: Lane) -> Result<Self::Resolved, Problem> {
         let spec = object.spec.validate().map_err(|errors| Problem::invalid_spec(&errors))?;
-        self.dependencies.environment.infrastructure.check_listed()?;
+        let (Dependencies { environment, operator_namespace, .. }, role_arn) =
+            (&self.dependencies, spec.assume_role_arn.as_deref());
+        self.dependencies.refusal(object, |it| policy::of_acceptance(it, role_arn)).map_or(Ok(()), Err)?;
+        // The Go operator assumed any role here, so an unset list allows all.
+        if object.metadata.namespace.as_ref() != Some(operator_namespace)
+            && !environment.config().allowed_role_arns.is_empty()
+        {
+            role_arn.map_or(Ok(()), |arn| environment.check_role(arn, "spec.assumeRoleArn"))?;
+        }
+        environment.infrastructure.check_listed()?;
         let identity = spec.assume_role_arn.iter().fold(Identity::Default, |identity, arn| identity.assuming(arn));
         let account = self.dependencies.aws.connect_for(Side::Provider, &identity, &spec.region).await;
         let wanted = acceptance::Wanted {
@@ -88,7 +97,9 @@ impl Reconciler for AcceptanceReconciler {
     }
 
     fn unresolved(&self, _: &Key, stored: &StatusOf<Self>, generation: i64, problem: Problem) -> PlanOf<Self> {
-        acceptance::report(stored.clone(), generation, Some(problem), None, clock::now())
+        let degraded =
+            Some(problem.clone()).filter(|it| it.reason == reason::NOT_ALLOWED && stored.accepted_connections > 0);
+        acceptance::report(stored.clone(), generation, Some(problem), degraded.as_ref(), clock::now())
     }
 
     async fn apply(

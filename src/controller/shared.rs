@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use kube::Client;
+use kube::{Client, Resource};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::aws::{Aws, Surroundings};
 use crate::cluster::{Environment, Infrastructure};
-use crate::config::Config;
+use crate::config::{AppliedPolicy, Config};
 use crate::model::ApiUrls;
 use crate::operator::{Context, Metrics};
+use crate::plan::Problem;
+use crate::plan::policy::{self, Refusals};
 
 /// What a kind's reconciler is made from, in the operator and in a command alike.
 #[derive(Clone)]
@@ -22,6 +24,14 @@ pub(crate) struct Dependencies {
     pub metrics: Metrics,
     pub environment: Arc<Environment>,
     pub aws: Aws,
+}
+
+impl Dependencies {
+    /// Why the policy of the object's namespace refuses it, if it does.
+    pub fn refusal(&self, object: &impl Resource, check: impl FnOnce(&AppliedPolicy) -> Refusals) -> Option<Problem> {
+        let namespace = object.meta().namespace.as_deref().unwrap_or_default();
+        policy::problem(&check(&self.environment.config().policy_for(namespace, &self.operator_namespace)?))
+    }
 }
 
 /// It lasts while any controller runs, so a replica that does not lead calls no AWS.

@@ -20,7 +20,7 @@ use crate::config::Config;
 use crate::model::{Availability, Failure, Key};
 use crate::operator::crd_guard;
 use crate::plan::kinds::template::{self, Blueprint, Child, ChildAction, ChildChange, ControlPlanes};
-use crate::plan::{Kind, ObjectMemory, Problem, reason};
+use crate::plan::{Kind, ObjectMemory, Problem, policy, reason};
 use crate::watch::{Cache, PAGE_SIZE};
 
 pub const NAME: &str = "template";
@@ -106,7 +106,8 @@ impl Reconciler for TemplateReconciler {
         let control_planes = ControlPlanes::new(self.control_planes.availability(), self.control_planes.all());
         let namesakes = input.resolved.iter().map(|child| (child.key.0.as_str(), &**child)).collect();
         let blueprint = Blueprint::new(input.object, &self.dependencies.operator_namespace);
-        template::plan(&blueprint, &control_planes, &namesakes, memory, input.now)
+        let refusal = self.dependencies.refusal(input.object, policy::of_template);
+        template::plan(&blueprint, &control_planes, &namesakes, refusal, memory, input.now)
     }
 
     fn unresolved(&self, _: &Key, stored: &StatusOf<Self>, generation: i64, problem: Problem) -> PlanOf<Self> {

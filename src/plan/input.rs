@@ -8,7 +8,7 @@ use super::problem::Problem;
 use crate::api::valid::ValidSpec;
 use crate::api::values::{DnsName, ZoneId};
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
-use crate::config::Config;
+use crate::config::{AppliedPolicy, Config};
 use crate::model::tags::TagMap;
 use crate::model::{Cloud, EndpointOptions, KubeService, Nodes};
 
@@ -58,6 +58,10 @@ pub struct Wanted {
     pub migrate_dns: bool,
     /// The nodes that the endpoint is for.
     pub nodes: Nodes,
+    /// That of its namespace, and that of its template's.
+    pub policies: Vec<AppliedPolicy>,
+    /// The names of the cluster's own API server and routes, if the object's VPC may be the cluster's.
+    pub cluster_names: Vec<DnsName>,
 }
 
 impl Wanted {
@@ -79,6 +83,27 @@ pub struct Removal {
     pub domain: Option<DnsName>,
 }
 
+/// An object, as `maxEndpoints` counts it.
+#[derive(Clone, Debug)]
+pub struct Applicant {
+    pub(crate) name: String,
+    pub(crate) created: Timestamp,
+    /// Orders those of one second, which is as fine as `created` gets.
+    pub(crate) first_version: u128,
+    pub(crate) standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// It has resources, or is about to.
+    Admitted,
+    /// It lacks only a place.
+    Queued,
+    Undecided,
+    /// It is stalled by something else, and has nothing.
+    Withdrawn,
+}
+
 /// The rest of the Kubernetes cluster, as far as one object's plan depends on it.
 pub trait Cluster {
     /// Other objects, not being deleted, whose status names this endpoint, group or zone.
@@ -87,6 +112,10 @@ pub trait Cluster {
     /// How many other objects have chosen this VPC and have no endpoint yet.
     fn heading_for(&self, vpc_id: &str) -> usize;
 
+    /// The objects of its namespace, itself included.
+    fn applicants(&self) -> Vec<Applicant> {
+        Vec::new()
+    }
     /// A Service in the object's namespace.
     fn service(&self, name: &str) -> Option<Arc<KubeService>>;
 

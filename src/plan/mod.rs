@@ -16,6 +16,7 @@ mod memory;
 pub mod naming;
 mod network;
 pub mod orphans;
+pub(crate) mod policy;
 pub mod preview;
 mod private_dns;
 pub(crate) mod probe;
@@ -34,7 +35,7 @@ use jiff::Timestamp;
 
 pub use action::{Action, NewEndpoint, Purpose, Receipt};
 pub use conditions::condition;
-pub use input::{Cluster, Goal, Input, Removal, Subject, Wanted};
+pub use input::{Applicant, Cluster, Goal, Input, Removal, Subject, Wanted};
 pub use inventory::left_by_go_operator;
 pub use kinds::endpoint::{plan, unplanned};
 pub use memory::READ_LAG;

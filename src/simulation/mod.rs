@@ -8,6 +8,7 @@ mod aws;
 mod flawed_peers;
 mod inputs;
 mod operator;
+mod policy;
 mod shared_vpc;
 mod single_object;
 mod timers;

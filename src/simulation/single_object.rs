@@ -62,7 +62,7 @@ pub fn crowded_account() -> Account {
 }
 
 /// A field and what to set it to.
-fn edit() -> impl Strategy<Value = (&'static str, Value)> {
+pub fn edit() -> impl Strategy<Value = (&'static str, Value)> {
     let tcp = |port: u16| json!({"protocol": "tcp", "fromPort": port, "toPort": port});
     let in_zone =
         |domain: &str, record: Value| json!({"route53PrivateHostedZone": {"domainName": domain, "record": record}});

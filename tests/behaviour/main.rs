@@ -15,6 +15,7 @@ mod monitoring;
 mod moto;
 mod network;
 mod options;
+mod policies;
 mod private_dns;
 mod probe;
 mod process;

@@ -22,6 +22,12 @@ impl ZonalName {
         name.in_zone("us-east-1a", "use1-az1").map(|_| name)
     }
 
+    /// A wildcard that covers the name in every zone.
+    pub(crate) fn as_wildcard(&self) -> DnsName {
+        let ending = self.0.rsplit('}').next().and_then(|rest| rest.split_once('.'));
+        DnsName::from_aws(&ending.map_or("*".to_owned(), |(_, domain)| format!("*.{domain}")))
+    }
+
     pub(crate) fn in_zone(&self, name: &str, id: &str) -> Result<DnsName, Invalid> {
         DnsName::parse_with_wildcard(&self.0.replace(ZONE_ID, id).replace(ZONE, name))
     }

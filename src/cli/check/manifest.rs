@@ -1,6 +1,7 @@
 //! Finds the objects and configs in a file, through lists and ConfigMaps.
 
 use super::object;
+use super::policies::Policies;
 use crate::api::VpcEndpoint;
 use crate::api::field_error::Invalid;
 use crate::config::{self, CONFIG_MAP_KEY, CONFIG_MAP_NAME, Config, Parsed};
@@ -21,7 +22,7 @@ pub struct Checked {
     pub others: Vec<serde_json::Value>,
 }
 
-pub fn check(bytes: &[u8]) -> Checked {
+pub fn check(bytes: &[u8], policies: &mut Policies) -> Checked {
     let mut file = Checked::default();
     match document::parse(bytes, LIMITS) {
         Ok(documents) if documents.is_empty() => {
@@ -32,7 +33,7 @@ pub fn check(bytes: &[u8]) -> Checked {
         Ok(documents) if documents.len() == 1 && is_config(&documents[0]) => {
             file.config(config::parse(bytes), |line| line)
         }
-        Ok(documents) => documents.into_iter().for_each(|document| file.document(document, bytes)),
+        Ok(documents) => documents.into_iter().for_each(|document| file.document(document, bytes, policies)),
         Err(diagnostic) => file.diagnostics.push(diagnostic),
     }
     file.cap_findings();
@@ -56,7 +57,7 @@ impl Checked {
         counts[Severity::Error as usize] >= MOST_FINDINGS
     }
 
-    fn document(&mut self, mut document: Document, source: &[u8]) {
+    fn document(&mut self, mut document: Document, source: &[u8], policies: &mut Policies) {
         if self.cap_findings() {
             return;
         }
@@ -64,7 +65,7 @@ impl Checked {
         if is_config(&document) {
             self.config(config::from_document(document), |line| line);
         } else if kind.ends_with("List") && document.value["items"].is_array() {
-            document.into_entries("items").for_each(|entry| self.document(entry, source));
+            document.into_entries("items").for_each(|entry| self.document(entry, source, policies));
         } else if kind == "ConfigMap" {
             self.config_map(&document, source);
         } else if document.value["data"][CONFIG_MAP_KEY].is_string() {
@@ -74,6 +75,7 @@ impl Checked {
         } else if object::is_ours(&document) {
             self.checked += 1;
             self.diagnostics.extend(object::check(&mut document));
+            self.diagnostics.extend(policies.check(&document));
             if document.text("kind") == "VpcEndpoint" {
                 self.endpoints.extend(document.deserialize::<VpcEndpoint>().ok());
             } else {
@@ -146,7 +148,7 @@ mod tests {
             let object = serde_json::json!({
                 "apiVersion": "avo.openshift.io/v1alpha2", "kind": "VpcEndpoint", "metadata": { "name": "a" }, "spec": spec,
             });
-            let file = check(&damage.apply(serde_yaml::to_string(&object).unwrap().into_bytes()));
+            let file = check(&damage.apply(serde_yaml::to_string(&object).unwrap().into_bytes()), &mut Policies::default());
             prop_assert!(file.checked + file.skipped + file.diagnostics.len() > 0);
         }
     }

@@ -29,8 +29,11 @@ impl Proposal {
     pub fn read(paths: &[PathBuf]) -> anyhow::Result<Self> {
         let mut proposal = Self::default();
         for path in paths {
-            let (file, name) =
-                (check::file(path).with_context(|| format!("cannot read {}", path.display()))?, path.display());
+            let (file, name) = (
+                check::file(path, &mut check::Policies::default())
+                    .with_context(|| format!("cannot read {}", path.display()))?,
+                path.display(),
+            );
             let mut errors = file.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
             if let Some(first) = errors.next() {
                 let more = if errors.next().is_some() { " (`check` lists the other errors)" } else { "" };

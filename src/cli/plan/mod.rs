@@ -244,7 +244,11 @@ impl Item {
     }
 
     fn is_at_rest(&self) -> bool {
-        self.changes.is_empty() && self.end.state == EndState::Ready
+        self.changes.is_empty() && self.end.state == EndState::Ready && !self.is_refused()
+    }
+
+    fn is_refused(&self) -> bool {
+        self.notes.iter().map(|note| &note.reason).chain([&self.end.reason]).any(|it| it == plan::reason::NOT_ALLOWED)
     }
 }
 

@@ -87,6 +87,7 @@ fn totals(items: &[&Item], noun: &str, Summary { create, update, delete }: &Summ
     };
     let remarks = [
         (those(|item| item.end.state == EndState::Blocked), "would not be Ready"),
+        (those(Item::is_refused), "would not be allowed"),
         (those(|item| item.denied), "would be stopped by a denial"),
         (if those(has_changes) == 0 { 0 } else { unknown }, "could not be read"),
     ];

@@ -52,6 +52,13 @@ impl Deref for EndpointReconciler {
     }
 }
 
+impl EndpointReconciler {
+    fn note_standing(&self, key: &Key, object: &VpcEndpoint, plan: &Plan) {
+        let is_counted = self.policies(object).iter().any(|policy| policy.rules.max_endpoints.is_some());
+        self.objects.set_standing(key, is_counted.then_some(plan));
+    }
+}
+
 impl Reconciler for EndpointReconciler {
     type Object = VpcEndpoint;
     type Resolved = Resolved;
@@ -90,7 +97,7 @@ impl Reconciler for EndpointReconciler {
 
     fn plan(
         &self,
-        PlanInput { key, resolved, stored, carried, cloud, now, .. }: PlanInput<'_, Self>,
+        PlanInput { key, object, resolved, stored, carried, cloud, now }: PlanInput<'_, Self>,
         memory: &mut Memory,
     ) -> Plan {
         let (Resolved { subject, goal, account, .. }, config, cluster) =
@@ -100,6 +107,7 @@ impl Reconciler for EndpointReconciler {
         let reachability = self.probes.follow(key, probe::wanted(&input, &plan.status), account);
         probe::report(&mut plan.status, reachability, now);
         self.objects.set_pending_vpc(key, plan.pending_vpc());
+        self.note_standing(key, object, &plan);
         // Secrets are polled, so no watch tells of a change.
         if !subject.credentials.secret.name.is_empty() {
             let poll = config.sync_period.min(if plan.blocker.is_some() { BLOCKED_SECRET_POLL } else { Duration::MAX });
@@ -111,7 +119,8 @@ impl Reconciler for EndpointReconciler {
     fn unresolved(&self, key: &Key, stored: &VpcEndpointStatus, generation: i64, problem: Problem) -> Plan {
         self.objects.set_pending_vpc(key, None);
         let mut plan = plan::unplanned(stored, generation, problem, clock::now());
-        let reachability = match self.objects.store.get(key) {
+        let object = self.objects.store.get(key).inspect(|object| self.note_standing(key, object, &plan));
+        let reachability = match object {
             // A probe that is running needs neither the spec nor AWS.
             Some(object) if object.spec.probe.is_some() && !object.is_deleted() => {
                 self.probes.result(key).unwrap_or(Reachability::Pending)
@@ -190,6 +199,7 @@ impl Reconciler for EndpointReconciler {
         match observation {
             Observation::Reconciled(object) => self.export_series(object),
             Observation::Gone(key) => {
+                self.objects.set_standing(key, None);
                 self.objects.set_pending_vpc(key, None);
                 self.probes.stop(key);
                 self.metrics.forget_endpoint(&key.0, &key.1);

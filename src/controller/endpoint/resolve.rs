@@ -14,7 +14,7 @@ use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::aws::{Account, Reader};
 use crate::cluster::{Age, FRESH, cluster_unknown};
 use crate::model::{Answer, Class, Failure, Filter, Pace, Query};
-use crate::plan::{self, Action, Cause, Goal, Kind, Problem, Subject, reason};
+use crate::plan::{self, Action, Cause, Goal, Kind, Problem, Subject, policy, reason};
 
 const WAY_OUT: &str = "If its namespace is being deleted, create the Secret in the operator's namespace, and point \
                        spec.awsCredentialOverrideRef at that";
@@ -142,7 +142,9 @@ impl EndpointReconciler {
         let is_right =
             |account: &Account| !has_ledger || !status.names_resources() || account.id() == ledger.account_id;
         let by_spec = async {
-            subject.credentials = credentials(&access?);
+            let access = access?;
+            subject.credentials = credentials(&access);
+            self.check_credentials(subject, object, &access, status)?;
             subject.credentials.role_ignored = self.was_made_without_role(subject, object, status).await?;
             let account = self
                 .connect(&subject.namespace, &subject.credentials, &subject.region, max_age)
@@ -178,6 +180,27 @@ impl EndpointReconciler {
             }
             result => result,
         }
+    }
+
+    /// Credentials are refused before they are used. Those that made the object's resources stay in use, and its plan
+    /// reports them.
+    fn check_credentials(
+        &self,
+        subject: &Subject,
+        object: &VpcEndpoint,
+        access: &Access,
+        status: &VpcEndpointStatus,
+    ) -> Result<(), Problem> {
+        let is_same =
+            |used: &UsedCredentials| UsedCredentials { role_ignored: false, ..used.clone() } == subject.credentials;
+        let is_in_use = status.names_resources() && status.managed.credentials.as_deref().is_some_and(is_same);
+        if is_in_use || plan::left_by_go_operator(status) {
+            return Ok(());
+        }
+        let policies = self.policies(object);
+        let refusals: Vec<_> =
+            policies.iter().flat_map(|it| policy::of_credentials(it, &subject.namespace, access)).collect();
+        policy::problem(&refusals).map_or(Ok(()), Err)
     }
 
     /// The Go operator ignored `assumeRoleArn`, so what it made is in the account of the other credentials.

@@ -16,7 +16,7 @@ use crate::cluster::cluster_unknown;
 use crate::controller::Dependencies;
 use crate::model::Identity;
 use crate::plan::kinds::endpoint_service::Wanted;
-use crate::plan::{Problem, naming, reason};
+use crate::plan::{Problem, naming, policy, reason};
 
 pub(super) async fn resolve(
     reconciler: &ServiceReconciler,
@@ -53,8 +53,16 @@ pub(super) async fn resolve(
     }
 
     let zone = written.private_dns.zone(&mut Findings::default());
-    let unreachable_zones =
-        delegate_zones(&reconciler.dependencies, &mut account, zone.as_ref(), &ledger.records).await;
+    let of_role = |zone: &VerificationZone| {
+        let arn = zone.role_arn.as_ref().filter(|arn| ledger.records.iter().all(|it| it.role_arn != **arn))?;
+        let check = |it: &_| Vec::from_iter(policy::of_role(it, "spec.privateDns.assumeRoleArn", arn));
+        Some((zone.id.clone(), reconciler.dependencies.refusal(object, check)?))
+    };
+    // A role that the policy refuses is not assumed, unless it wrote a record that is still there.
+    let refused = zone.as_ref().and_then(of_role);
+    let usable = zone.as_ref().filter(|_| refused.is_none());
+    let mut unreachable_zones = delegate_zones(&reconciler.dependencies, &mut account, usable, &ledger.records).await;
+    unreachable_zones.extend(refused);
     let object_key = naming::object_key(&namespace, &object.name_any());
     let installation = reconciler.kube_services.cluster_uid().unwrap_or_else(|| uid.clone());
     let wanted = Wanted {
@@ -70,6 +78,9 @@ pub(super) async fn resolve(
         retain: written.deletion_policy == Some(DeletionPolicy::Retain),
         reject_connections_on_delete: written.reject_connections_on_delete,
         suspend: written.suspend && spec.is_some(),
+        refusal: spec
+            .as_ref()
+            .and_then(|spec| reconciler.dependencies.refusal(object, |it| policy::of_service(it, spec))),
         object_key,
         uid,
         cluster_id,

@@ -5,6 +5,8 @@ mod publication;
 mod removal;
 mod report;
 
+use std::borrow::Cow;
+
 pub use self::report::unplanned;
 use crate::api::valid::Subnets;
 use crate::api::{DnsPath, VpcEndpointStatus};
@@ -15,6 +17,7 @@ use crate::plan::endpoint::{self, Prerequisites};
 use crate::plan::input::{Goal, Input, Removal, Subject, Wanted};
 use crate::plan::inventory::{Inventory, OwnResources};
 use crate::plan::memory::ObjectMemory;
+use crate::plan::policy::{self, Restriction};
 use crate::plan::problem::{Problem, Verdict};
 use crate::plan::route53::{self, Publication};
 use crate::plan::step::{Context, Draft, DriftPolicy};
@@ -27,24 +30,50 @@ type Steps<'a> = Draft<'a, VpcEndpointStatus>;
 /// Plans one object. Of `memory`, only the timers and the record of repeated writes are updated.
 pub fn plan(input: &Input<'_>, memory: &mut ObjectMemory<Action>) -> Plan {
     let cx = Context::new(input, memory);
+    let mut restriction = None;
     let mut outcome = cx.draft(cx.previous.clone(), |plan| match input.goal {
-        Goal::Converge(wanted) => converge(&cx, plan, wanted),
+        Goal::Converge(wanted) => {
+            let mut admitted = admit(&cx, plan, wanted)?;
+            restriction = admitted.restriction.take();
+            converge(&cx, plan, &admitted)
+        }
         Goal::Remove(removal) => removal::remove(&cx, plan, removal),
     });
+    if let Some(restriction) = restriction {
+        restriction.apply(&mut outcome);
+    }
     takeover::stop_deferring(&mut outcome.status.managed.inherited, &outcome.findings.in_sync);
     report::finish(cx, outcome)
 }
 
-fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &Wanted) -> Verdict {
-    // What exists, and is it ours to change?
+struct Admitted<'a> {
+    wanted: Cow<'a, Wanted>,
+    inventory: Inventory,
+    drift: DriftPolicy,
+    restriction: Option<Restriction>,
+}
+
+/// What exists, is it ours to change, and may the object ask for what it does?
+fn admit<'a>(cx: &Context<'_>, plan: &mut Steps<'_>, wanted: &'a Wanted) -> Verdict<Admitted<'a>> {
     read_ahead(cx, wanted);
-    let inventory = &Inventory::take(cx)?;
-    plan.add(takeover::check_owner(cx, inventory, plan.part()))?;
-    plan.add(route53::recover(cx, inventory, Some(&Removal::default()), plan.part()))?;
-    endpoint::check_type(wanted, inventory)?;
-    let wanted = &*plan.add(service_name::resolve(cx, wanted, inventory))?;
-    let policy = &plan.add(takeover::drift_policy(cx, wanted, inventory, plan.part()));
+    let inventory = Inventory::take(cx)?;
+    plan.add(takeover::check_owner(cx, &inventory, plan.part()))?;
+    plan.add(route53::recover(cx, &inventory, Some(&Removal::default()), plan.part()))?;
+    endpoint::check_type(wanted, &inventory)?;
+    let mut wanted = plan.add(service_name::resolve(cx, wanted, &inventory))?;
+    let drift = plan.add(takeover::drift_policy(cx, &wanted, &inventory, plan.part()));
     record_location(&mut plan.status, cx.subject);
+
+    let restriction = plan.add(policy::judge(cx, &wanted, &inventory, &drift, plan.part()))?;
+    if restriction.is_some() {
+        // An annotation is no edit of the spec, so a migration would pass for a repair.
+        wanted.to_mut().migrate_dns = false;
+    }
+    Ok(Admitted { wanted, inventory, drift, restriction })
+}
+
+fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, admitted: &Admitted<'_>) -> Verdict {
+    let (wanted, inventory, policy) = (&*admitted.wanted, &admitted.inventory, &admitted.drift);
     plan.add(takeover::adopt(cx, wanted, inventory, plan.part()))?;
 
     // Which endpoint, on which DNS path, and where? What cannot work is refused before anything is created.

@@ -115,7 +115,7 @@ impl<'a> Discovery<'a> {
 }
 
 /// The VPCs that may be the cluster's: that of its nodes, or else of its tagged subnets, or else of its node groups.
-pub(super) fn cluster_vpcs(cx: &Context<'_>, wanted: &Wanted, groups: &Groups) -> Verdict<BTreeSet<String>> {
+pub(in crate::plan) fn cluster_vpcs(cx: &Context<'_>, wanted: &Wanted, groups: &Groups) -> Verdict<BTreeSet<String>> {
     let (cluster_id, chosen) = (&cx.subject.cluster_id, &cx.previous.vpc_id);
     let instances = cx.instances(&wanted.nodes);
     if !chosen.is_empty() {

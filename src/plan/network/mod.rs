@@ -6,6 +6,7 @@ mod subnets;
 mod vpc;
 mod zones;
 
+pub(super) use self::discovery::cluster_vpcs;
 pub(super) use self::route_tables::choose_route_tables;
 pub(super) use self::subnets::choose_subnets;
 pub(super) use self::vpc::{allowed_vpcs, choose_vpc};

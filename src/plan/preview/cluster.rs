@@ -7,7 +7,8 @@ use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::model::{Key, KubeService};
 use crate::plan::Plan;
 use crate::plan::action::Action;
-use crate::plan::input::Cluster;
+use crate::plan::input::{Applicant, Cluster};
+use crate::plan::policy::Standings;
 
 pub struct DryRunCluster {
     /// Those that are not being deleted.
@@ -15,14 +16,27 @@ pub struct DryRunCluster {
     users: BTreeMap<String, BTreeSet<Key>>,
     services: BTreeMap<Key, Arc<KubeService>>,
     pending_vpcs: BTreeMap<Key, String>,
+    standings: Standings,
 }
 
 impl DryRunCluster {
     pub fn new(objects: &BTreeMap<Key, Arc<VpcEndpoint>>, services: BTreeMap<Key, Arc<KubeService>>) -> Self {
-        let mut cluster =
-            Self { objects: BTreeMap::new(), users: BTreeMap::new(), services, pending_vpcs: BTreeMap::new() };
+        let mut cluster = Self {
+            objects: BTreeMap::new(),
+            users: BTreeMap::new(),
+            services,
+            pending_vpcs: BTreeMap::new(),
+            standings: Standings::default(),
+        };
         let staying = objects.iter().filter(|(_, object)| object.metadata.deletion_timestamp.is_none());
-        staying.for_each(|(key, object)| cluster.put(key, object.clone()));
+        for (key, object) in staying {
+            cluster.put(key, object.clone());
+            // One that is not planned here stays as the operator last left it.
+            let status = object.status.clone().unwrap_or_default();
+            if crate::api::conditions::is_true(&status.conditions, crate::plan::condition::STALLED) {
+                cluster.standings.note(key, object, &Plan::idle(status, None));
+            }
+        }
         cluster
     }
 
@@ -38,7 +52,9 @@ impl DryRunCluster {
         self.objects.insert(key.clone(), object);
     }
 
-    pub(super) fn note_plan(&mut self, key: &Key, plan: &Plan) {
+    /// Says whether its standing under `maxEndpoints` changed.
+    pub(super) fn note_plan(&mut self, key: &Key, plan: &Plan) -> bool {
+        let has_changed = self.objects.get(key).is_some_and(|object| self.standings.note(key, object, plan));
         if let Some(object) = self.objects.get(key).filter(|object| object.status.as_ref() != Some(&plan.status)) {
             self.put(key, Arc::new(VpcEndpoint { status: Some(plan.status.clone()), ..VpcEndpoint::clone(object) }));
         }
@@ -46,6 +62,7 @@ impl DryRunCluster {
             Some(vpc_id) => self.pending_vpcs.insert(key.clone(), vpc_id.to_owned()),
             None => self.pending_vpcs.remove(key),
         };
+        has_changed
     }
 
     pub(super) fn apply(&mut self, namespace: &str, action: &Action) {
@@ -76,6 +93,12 @@ impl Cluster for Around<'_> {
 
     fn heading_for(&self, vpc_id: &str) -> usize {
         self.cluster.pending_vpcs.iter().filter(|(key, chosen)| *key != self.key && *chosen == vpc_id).count()
+    }
+
+    fn applicants(&self) -> Vec<Applicant> {
+        let objects = self.cluster.objects.range((self.key.0.clone(), String::new())..);
+        let objects = objects.take_while(|(key, _)| key.0 == self.key.0);
+        objects.map(|(key, object)| self.cluster.standings.applicant(key, object)).collect()
     }
 
     fn service(&self, name: &str) -> Option<Arc<KubeService>> {

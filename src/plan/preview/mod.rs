@@ -203,7 +203,7 @@ impl<'a> Preview<'a> {
             }
             (object.failed_read, object.skipped_read) = (view.failure.into_inner(), view.skipped.into_inner());
             object.plans += 1;
-            self.cluster.note_plan(&key, &plan);
+            self.epoch += u64::from(self.cluster.note_plan(&key, &plan) && self.horizon == Horizon::EndState);
             if self.horizon == Horizon::Present {
                 object.rested_at = Some(self.epoch);
                 object.last = Some(plan);

@@ -20,8 +20,16 @@ impl Cloud for Account {
 pub(in crate::plan) fn with_context(spec: serde_json::Value, test: impl FnOnce(&Context<'_>, &Wanted)) {
     let spec = serde_json::from_value::<crate::api::VpcEndpointSpec>(spec).unwrap().validate().unwrap();
     let service = crate::simulation::SERVICES[0].to_owned();
-    let wanted =
-        Wanted { spec, service, domain: None, tags: Default::default(), migrate_dns: false, nodes: Default::default() };
+    let wanted = Wanted {
+        spec,
+        service,
+        domain: None,
+        tags: Default::default(),
+        migrate_dns: false,
+        nodes: Default::default(),
+        policies: Vec::new(),
+        cluster_names: Vec::new(),
+    };
     let [namespace, name, uid, cluster_id, account_id, region] =
         ["team", "api", "1", "alpha", "1", "us-east-1"].map(String::from);
     let (credentials, cluster_uid, key) = Default::default();

@@ -18,10 +18,18 @@ pub fn actions(policies: &[&str]) -> Vec<String> {
     policies.iter().flat_map(|name| actions_in(&repository().join(format!("config/iam/{name}.json")))).collect()
 }
 
-fn actions_in(path: &Path) -> Vec<String> {
+/// Their statements.
+pub fn statements(policies: &[&str]) -> Vec<Value> {
+    policies.iter().flat_map(|name| statements_in(&repository().join(format!("config/iam/{name}.json")))).collect()
+}
+
+fn statements_in(path: &Path) -> Vec<Value> {
     let policy: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
-    let statements = policy["Statement"].as_array().unwrap();
-    statements
+    policy["Statement"].as_array().unwrap().clone()
+}
+
+fn actions_in(path: &Path) -> Vec<String> {
+    statements_in(path)
         .iter()
         .flat_map(|statement| serde_json::from_value::<Vec<_>>(statement["Action"].clone()).unwrap())
         .collect()
@@ -48,4 +56,12 @@ fn the_policies_list_exactly_the_actions_in_the_code() {
     let (unlisted, unused): (Vec<_>, Vec<_>) =
         called.symmetric_difference(&listed).partition(|it| called.contains(*it));
     assert!(unlisted.is_empty() && unused.is_empty(), "in no policy: {unlisted:?}; never called: {unused:?}");
+}
+
+#[test]
+fn each_tagged_variant_has_the_actions_of_its_original() {
+    for name in ["endpoints", "endpoint-service"] {
+        let [plain, tagged] = [name, &format!("tagged/{name}")].map(|it| BTreeSet::from_iter(actions(&[it])));
+        assert_eq!(plain, tagged);
+    }
 }

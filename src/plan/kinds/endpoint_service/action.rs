@@ -4,6 +4,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 
+use crate::api::endpoint_service::VpcEndpointServiceStatus;
 use crate::api::values::ZoneId;
 use crate::model::tags::TagMap;
 use crate::model::{Change, Difference, Failure, Query, ServiceChange};
@@ -84,6 +85,26 @@ impl ServiceAction {
             Self::Tag(..) => "ec2:CreateTags",
             Self::Untag(..) => "ec2:DeleteTags",
             Self::ChangeRecords(..) => "route53:ChangeResourceRecordSets",
+        }
+    }
+
+    /// Whether it lets more consumers in, or publishes something new. `previous` has the records that are ours already.
+    pub(super) fn widens(&self, previous: &VpcEndpointServiceStatus) -> bool {
+        match self {
+            Self::Create(_) => true,
+            Self::Modify(_, change) => {
+                let sets = [&change.load_balancer_arns, &change.regions, &change.address_families];
+                sets.iter().any(|set| !set.added.is_empty())
+                    || change.acceptance_required == Some(false)
+                    || matches!(change.private_name, Some(Some(_)))
+            }
+            Self::Permit(_, change) => !change.added.is_empty(),
+            Self::Decide { accepts, .. } => *accepts,
+            Self::ChangeRecords(id, changes) => {
+                changes.iter().any(|change| matches!(change, Change::Create(_)))
+                    && previous.managed.records.iter().all(|written| written.zone_id != id.as_str())
+            }
+            Self::Delete(_) | Self::Verify { .. } | Self::Tag(..) | Self::Untag(..) => false,
         }
     }
 

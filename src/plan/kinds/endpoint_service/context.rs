@@ -27,6 +27,8 @@ pub(crate) struct Wanted {
     pub kube_service: Verdict<Arc<LoadBalancerService>>,
     /// `None` once the object is deleted.
     pub spec: Option<ValidService>,
+    /// Why its namespace's policy does not allow the spec.
+    pub refusal: Option<Problem>,
     /// The spec's tags over Infrastructure's.
     pub tags: TagMap,
     /// Cleanup reads these four from a spec that may be invalid.

@@ -36,7 +36,10 @@ impl Draft {
                 return Err(Problem::waiting(reason::SUSPENDED, "spec.suspend is set")
                     .with_fix(format_args!("unset it to {action}")));
             }
-            let Attempt { problem, is_due } = cx.schedule.consider(&action, SignedDuration::MAX);
+            let Attempt { problem, is_due } = match cx.wanted.refusal.clone().filter(|_| action.widens(&cx.previous)) {
+                Some(problem) => Attempt { problem, is_due: false },
+                None => cx.schedule.consider(&action, SignedDuration::MAX),
+            };
             self.actions.extend(is_due.then_some(action));
             problems.push(problem);
         }

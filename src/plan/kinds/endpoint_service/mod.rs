@@ -72,6 +72,12 @@ pub(crate) fn unplanned(
 }
 
 fn converge(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService) -> Verdict {
+    if let Some(refusal) = cx.wanted.refusal.clone() {
+        if ownership::own_services(cx, Pace::Routine.into())?.is_empty() {
+            return Err(refusal);
+        }
+        draft.degradations.push(refusal);
+    }
     let load_balancer = cx.wanted.kube_service.clone().and_then(|it| Ok((load_balancer::find(cx, &it)?, it)));
     let own = ownership::own_services(cx, cx.since_edit(Pace::Routine));
     let load_balancer = draft.require(load_balancer);
@@ -154,7 +160,9 @@ fn converge_domain(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService, ser
             };
             let written = &mut draft.status.managed.records;
             written.retain(|other| (&other.zone_id, &other.name) != (&entry.zone_id, &entry.name));
-            written.extend((is_ours && !(cx.wanted.suspend && action.is_some())).then_some(entry));
+            let is_held =
+                |it: &ServiceAction| cx.wanted.suspend || (cx.wanted.refusal.is_some() && it.widens(&cx.previous));
+            written.extend((is_ours && !action.as_ref().is_some_and(is_held)).then_some(entry));
             draft.attempt(cx, action)
         });
         let is_published = published.is_ok();

@@ -19,7 +19,7 @@ use crate::api::managed::Managed;
 use crate::api::{VpcEndpointTemplateStatus, conditions};
 use crate::model::{Availability, Class, Failure};
 use crate::plan::Plan;
-use crate::plan::conditions::Conditions;
+use crate::plan::conditions::{Conditions, condition};
 use crate::plan::memory::{Attempt, ObjectMemory, Operation, Schedule, after};
 use crate::plan::problem::{Good, Kind, Problem, Verdict, listed, reason};
 
@@ -35,14 +35,19 @@ pub(crate) struct ChildAction {
     pub change: ChildChange,
 }
 
+/// With a `refusal`, no child is created or updated.
 pub(crate) fn plan(
     blueprint: &Blueprint<'_>,
     control_planes: &ControlPlanes,
     namesakes: &Namesakes<'_>,
+    refusal: Option<Problem>,
     memory: &mut ObjectMemory<ChildAction>,
     now: Timestamp,
 ) -> TemplatePlan {
-    let (template, compared) = (blueprint.template, compare(blueprint, control_planes, namesakes));
+    let (template, mut compared) = (blueprint.template, compare(blueprint, control_planes, namesakes));
+    let is_held = |_: &String, change: &mut ChildChange| refusal.is_some() && !matches!(change, ChildChange::Delete(_));
+    let is_blocked = compared.changes.extract_if(.., is_held).count() > 0;
+    let has_children = namesakes.values().any(|child| blueprint.owns(child, true));
     memory.history.retain(|namespace, (change, _)| compared.changes.get(namespace) == Some(change));
     let (schedule, mut actions, mut failures) = (Schedule::new(memory, now), Vec::new(), Vec::new());
     let mut is_done = true;
@@ -60,13 +65,19 @@ pub(crate) fn plan(
         is_done = false;
     }
     let (_, wake_at) = schedule.finish(false, !actions.is_empty());
-    let status = VpcEndpointTemplateStatus {
+    let mut status = VpcEndpointTemplateStatus {
         wanted_endpoints: compared.wanted,
         current_endpoints: compared.current,
         ready_endpoints: compared.ready,
         ..template.status.clone().unwrap_or_default()
     };
-    let verdict = judge(&compared, control_planes.availability, &failures);
+    let mut conditions = Conditions::new(&status.conditions, template.generation(), now);
+    conditions.flag(condition::DEGRADED, refusal.as_ref().filter(|_| has_children));
+    status.conditions = conditions.list;
+    let verdict = match refusal.filter(|_| is_blocked || !has_children) {
+        Some(refusal) => Err(refusal),
+        None => judge(&compared, control_planes.availability, &failures),
+    };
     Plan {
         actions,
         wake_at,

@@ -70,6 +70,8 @@ pub(super) struct Policy {
     pub denied: BTreeSet<String>,
     /// By the organization's service control policy.
     pub forbidden: BTreeSet<String>,
+    /// If there are any, each EC2 write must also meet their resources and conditions.
+    pub statements: Vec<serde_json::Value>,
 }
 
 #[derive(Default)]
@@ -98,6 +100,10 @@ impl Iam {
 
     pub fn policy(&mut self, arn: &str) -> &mut Policy {
         self.policies.entry(arn.into()).or_insert_with(|| Policy { allowed: ["*".into()].into(), ..Policy::default() })
+    }
+
+    pub fn statements(&self, arn: &str) -> Option<&[serde_json::Value]> {
+        self.policies.get(arn).map(|policy| &policy.statements[..]).filter(|statements| !statements.is_empty())
     }
 
     /// Why the principal may not do this, in IAM's words.

@@ -5,6 +5,7 @@
 //! never been run beside the real thing. Of a signature, only the access key and the region are checked.
 
 mod calls;
+mod conditions;
 mod control;
 mod ec2;
 mod elb;

@@ -159,6 +159,9 @@ impl World {
             return Err(Error::throttled(call));
         }
         let objection = permissions_for(call).iter().find_map(|action| self.iam.objection(&call.principal, action));
+        let statements =
+            self.iam.statements(&call.principal).filter(|_| call.service == "ec2" && (call.is_write || call.dry_run));
+        let objection = objection.or_else(|| Some(super::iam::not_allowed(&self.unmet_condition(call, statements?)?)));
         objection.map_or(Ok(()), |objection| Err(Error::denied(call, &objection)))
     }
 }

@@ -28,6 +28,13 @@ impl Aws {
         self.change(|world| world.iam.set_policy(principal_arn, allowed));
     }
 
+    /// Replaces the principal's permissions with these IAM statements, whose resources and tag conditions EC2 enforces.
+    pub fn allow_by_statements(&self, principal_arn: &str, statements: Vec<serde_json::Value>) {
+        let actions = statements.iter().flat_map(|it| it["Action"].as_array()).flatten().filter_map(|it| it.as_str());
+        self.allow_only(principal_arn, &actions.collect::<Vec<_>>());
+        self.change(|world| world.iam.policy(principal_arn).statements = statements);
+    }
+
     /// Gives the principal just what the Go operator's installations have.
     pub fn allow_as_existing_installation(&self, principal_arn: &str) {
         self.allow_only(principal_arn, EXISTING_INSTALLATION_ACTIONS);

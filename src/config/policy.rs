@@ -1,0 +1,165 @@
+//! `namespacePolicies`: what the objects of a namespace may ask for.
+
+use std::fmt;
+
+use ipnet::IpNet;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::values::glob_matches;
+use crate::api::field_error::{Findings, Invalid};
+use crate::api::values::{DnsName, identifiers};
+
+const NAMESPACE: &str = "{namespace}";
+
+/// What it does not allow is refused. In its patterns, `*` matches any characters, and `{namespace}` the object's
+/// namespace.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NamespacePolicy {
+    /// Patterns for the namespaces that it applies to. `"*"` does not match the operator's own.
+    #[schemars(length(max = 1000), inner(length(max = 63)))]
+    pub(crate) namespaces: Vec<String>,
+    /// Patterns for the full names of the services that may be connected to.
+    #[schemars(length(max = 1000), inner(length(max = 256)))]
+    pub(crate) services: Vec<String>,
+    /// Patterns for the domains in which names may be published or hidden, by Route53, external-dns or private DNS.
+    /// Each allows the domain and every name beneath it.
+    #[schemars(length(max = 1000), inner(length(max = 256)))]
+    pub(crate) domains: Vec<String>,
+    /// The blocks that a security group rule may name, whole or in part. The node groups are always allowed.
+    #[serde(deserialize_with = "super::values::blocks")]
+    #[schemars(with = "Vec<String>", length(max = 1000))]
+    pub(crate) cidrs: Vec<IpNet>,
+    /// How many endpoints each namespace may have. Defaults to any number.
+    #[schemars(range(min = 0, max = 1_000_000))]
+    pub(crate) max_endpoints: Option<u32>,
+    /// The VPCs that an endpoint may be in, or a zone be associated with. The cluster's own is always allowed for endpoints.
+    #[schemars(length(max = 1000))]
+    pub(crate) vpc_ids: Vec<String>,
+    /// The groups that `securityGroup.additionalIds` may name.
+    #[schemars(length(max = 1000))]
+    pub(crate) additional_group_ids: Vec<String>,
+    /// Patterns for the Secrets that may be used, as `namespace/name`. `secretNamespaces` applies too.
+    #[schemars(length(max = 1000), inner(length(max = 320)))]
+    pub(crate) secrets: Vec<String>,
+    /// Patterns for the roles that a spec, or a Secret outside the operator's namespace, may name. `allowedRoleArns`
+    /// applies too.
+    #[schemars(length(max = 1000), inner(length(max = 2048)))]
+    pub(crate) role_arns: Vec<String>,
+    /// Allows `adoptVpcEndpointId`, except for an endpoint that was retained in another namespace.
+    pub(crate) allow_adoption: bool,
+    /// Allows `type: Gateway`.
+    pub(crate) allow_gateways: bool,
+    /// Allows VpcEndpointTemplates. This policy then applies to their VpcEndpoints too, in whichever namespace.
+    pub(crate) allow_templates: bool,
+    /// Allows VpcEndpointAcceptances.
+    pub(crate) allow_acceptances: bool,
+    /// Allows VpcEndpointServices.
+    pub(crate) allow_endpoint_services: bool,
+}
+
+/// A policy as it applies to one namespace.
+#[derive(Clone, Debug)]
+pub struct AppliedPolicy {
+    index: usize,
+    pub(crate) namespace: String,
+    pub(crate) rules: std::sync::Arc<NamespacePolicy>,
+}
+
+impl super::Config {
+    /// The first policy that matches.
+    pub(crate) fn policy_for(&self, namespace: &str, operator_namespace: &str) -> Option<AppliedPolicy> {
+        let is_match = |pattern: &String| {
+            let is_catch_all = pattern.bytes().all(|symbol| symbol == b'*');
+            glob_matches(pattern, namespace) && !(is_catch_all && namespace == operator_namespace)
+        };
+        let (index, rules) =
+            self.namespace_policies.iter().enumerate().find(|(_, it)| it.namespaces.iter().any(is_match))?;
+        Some(AppliedPolicy { index, namespace: namespace.to_owned(), rules: rules.clone() })
+    }
+}
+
+impl AppliedPolicy {
+    pub(crate) fn filled_in<'a>(&'a self, patterns: &'a [String]) -> impl Iterator<Item = String> {
+        patterns.iter().map(|pattern| pattern.replace(NAMESPACE, &self.namespace))
+    }
+
+    pub(crate) fn matches(&self, patterns: &[String], text: &str) -> bool {
+        self.filled_in(patterns).any(|pattern| glob_matches(&pattern, text))
+    }
+
+    pub(crate) fn allows_name(&self, name: &DnsName) -> bool {
+        let mut domains = std::iter::successors(Some(name.as_str()), |domain| Some(domain.split_once('.')?.1));
+        domains.any(|domain| self.matches(&self.rules.domains, domain))
+    }
+
+    pub(crate) fn allows_block(&self, block: &IpNet) -> bool {
+        self.rules.cidrs.iter().any(|allowed| allowed.contains(block))
+    }
+}
+
+impl fmt::Display for AppliedPolicy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_match = |pattern: &&String| glob_matches(pattern, &self.namespace);
+        let pattern = self.rules.namespaces.iter().find(is_match).unwrap_or(&self.namespace);
+        write!(f, "namespacePolicies[{}] (for {pattern})", self.index)
+    }
+}
+
+impl NamespacePolicy {
+    pub(super) fn normalise(&mut self, path: &str, found: &mut Findings) {
+        type Parse = fn(&str) -> Result<String, Invalid>;
+        let lists: [(&str, &mut Vec<String>, Parse); 7] = [
+            ("namespaces", &mut self.namespaces, namespace_pattern),
+            ("services", &mut self.services, service_pattern),
+            ("domains", &mut self.domains, domain_pattern),
+            ("vpcIds", &mut self.vpc_ids, |id| identifiers::resource_id("vpc", id)),
+            ("additionalGroupIds", &mut self.additional_group_ids, |id| identifiers::resource_id("sg", id)),
+            ("secrets", &mut self.secrets, secret_pattern),
+            ("roleArns", &mut self.role_arns, super::values::role_pattern),
+        ];
+        for (key, list, parse) in lists {
+            if key == "namespaces" && list.iter().all(|entry| entry.trim().is_empty()) {
+                found.add(
+                    format_args!("{path}.{key}"),
+                    Invalid::new("is empty", "name the namespaces, as in [\"team-*\"]"),
+                );
+            }
+            *list = found.list(format_args!("{path}.{key}"), list, parse);
+        }
+    }
+}
+
+/// A pattern that can match nothing would leave a namespace unfenced, or refuse what was meant to be allowed.
+fn pattern(text: &str, is_sound: impl Fn(&str) -> bool, example: &str) -> Result<String, Invalid> {
+    let sample = text.trim().replace(NAMESPACE, "a").replace('*', "a");
+    let invalid = || Invalid::value(text, "can match nothing", format!("write a pattern such as {example}"));
+    (text.trim() == "*" || is_sound(&sample)).then(|| text.trim().to_owned()).ok_or_else(invalid)
+}
+
+fn namespace_pattern(text: &str) -> Result<String, Invalid> {
+    let is_sound = |sample: &str| !text.contains(NAMESPACE) && identifiers::label(sample).is_ok_and(|it| it == sample);
+    pattern(text, is_sound, "team-*")
+}
+
+fn service_pattern(text: &str) -> Result<String, Invalid> {
+    let is_sound = |sample: &str| {
+        identifiers::service_name(sample).is_ok() && (text.contains('*') || !crate::model::is_short_name(sample))
+    };
+    pattern(text, is_sound, "com.amazonaws.*.sqs, for the full name")
+}
+
+fn domain_pattern(text: &str) -> Result<String, Invalid> {
+    let written = text.trim().trim_end_matches('.').to_ascii_lowercase();
+    pattern(&written, |sample| DnsName::parse(sample).is_ok(), "{namespace}.vpce.example.com")
+}
+
+fn secret_pattern(text: &str) -> Result<String, Invalid> {
+    let is_sound = |sample: &str| {
+        sample.split_once('/').is_some_and(|(namespace, name)| {
+            identifiers::label(namespace).is_ok() && identifiers::object_name(name).is_ok()
+        })
+    };
+    pattern(text, is_sound, "{namespace}/*")
+}

@@ -1,0 +1,75 @@
+//! What an object may ask for: its namespace's policy, and the few things that no object may.
+//!
+//! [`judge`] runs on the resolved object before any step that creates something. An object with an endpoint is then
+//! planned as usual, and its [`Restriction`] takes out the actions that would add to it.
+
+mod count;
+mod harm;
+mod resolved;
+mod restriction;
+mod written;
+
+pub(crate) use self::count::Standings;
+pub(super) use self::restriction::Restriction;
+pub(crate) use self::written::{
+    Refusals, of_acceptance, of_credentials, of_endpoint, of_role, of_service, of_template, offline, too_many,
+};
+use super::input::Wanted;
+use super::inventory::Inventory;
+use super::problem::{Problem, Verdict, reason};
+use super::step::{Context, DriftPolicy, Outcome, status_part};
+use crate::api::endpoint_status::Author;
+use crate::api::{FieldError, conditions};
+
+status_part!(PolicyStatus {} managed { kept_generation: i64 });
+
+/// `None` if there are none.
+pub(crate) fn problem(refusals: &[FieldError]) -> Option<Problem> {
+    (!refusals.is_empty()).then(|| Problem { reason: reason::NOT_ALLOWED.into(), ..Problem::invalid_spec(refusals) })
+}
+
+/// Fails if the object is refused and has no endpoint.
+pub(super) fn judge(
+    cx: &Context<'_>,
+    wanted: &Wanted,
+    inventory: &Inventory,
+    drift: &DriftPolicy,
+    status: PolicyStatus,
+) -> Outcome<PolicyStatus, Verdict<Option<Restriction>>> {
+    cx.draft(status, |step| {
+        let Some(problem) = refusal(cx, wanted, inventory, drift)? else {
+            step.status.kept_generation = 0;
+            return Ok(None);
+        };
+        if inventory.live().next().is_none() {
+            return Err(problem);
+        }
+
+        let (stored, generation) = (cx.input.stored, cx.subject.generation);
+        let is_ready =
+            stored.observed_generation == generation && conditions::is_true(&stored.conditions, conditions::READY);
+        if is_ready || stored.author() == Author::GoOperator {
+            step.status.kept_generation = generation;
+        }
+        step.findings.degrade(problem.clone());
+        Ok(Some(Restriction::new(problem, wanted, step.status.kept_generation == generation)))
+    })
+}
+
+/// What needs no read comes first, and the count last: an object that is refused anyway takes no one's place.
+fn refusal(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory, drift: &DriftPolicy) -> Verdict<Option<Problem>> {
+    let mut refusals = Vec::new();
+    for policy in &wanted.policies {
+        refusals.extend(of_endpoint(policy, &cx.subject.namespace, &wanted.spec, Some(&wanted.service)));
+    }
+    for policy in &wanted.policies {
+        if refusals.is_empty() {
+            refusals = resolved::check(cx, policy, wanted, inventory, drift)?;
+        }
+    }
+    if refusals.is_empty() {
+        refusals = harm::check(cx, wanted, inventory, drift)?;
+    }
+    let over_limit = || wanted.policies.iter().find_map(|policy| count::check(cx, policy, wanted, inventory));
+    Ok(problem(&refusals).or_else(over_limit))
+}

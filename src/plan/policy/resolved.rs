@@ -1,0 +1,177 @@
+//! What a policy refuses in what a VpcEndpoint's spec comes to in AWS: its VPC, that VPC's blocks, and its names.
+
+use std::collections::BTreeSet;
+
+use ipnet::IpNet;
+
+use super::written::{Refusals, ZONE, of_custom_dns, of_name, refuse};
+use crate::api::DnsPath;
+use crate::api::valid::{Dns, IpAddressType, Route53, Subnets, VpcPool, ZoneSelector};
+use crate::api::values::DnsName;
+use crate::config::AppliedPolicy;
+use crate::model::{Pace, Query, tags};
+use crate::plan::input::Wanted;
+use crate::plan::inventory::Inventory;
+use crate::plan::problem::Verdict;
+use crate::plan::step::{Context, DriftPolicy, StatusPart};
+use crate::plan::{dns_names, dns_path, network};
+
+pub(super) fn check(
+    cx: &Context<'_>,
+    policy: &AppliedPolicy,
+    wanted: &Wanted,
+    inventory: &Inventory,
+    drift: &DriftPolicy,
+) -> Verdict<Refusals> {
+    let vpc_ids = vpcs(cx, wanted, inventory)?;
+    let mut refusals = of_vpcs(cx, policy, wanted, inventory, &vpc_ids)?;
+    if !refusals.is_empty() {
+        return Ok(refusals);
+    }
+    refusals.extend(of_vpc_blocks(cx, policy, wanted, &vpc_ids)?);
+    refusals.extend(of_adoption(cx, policy, wanted, inventory)?);
+
+    let is_private = path(cx, wanted, inventory, drift) == DnsPath::PrivateDns;
+    let is_migrating = cx.previous.managed.migrating || (wanted.migrate_dns && dns_path::both_switches_on(cx, wanted));
+    if is_private || is_migrating {
+        refusals.extend(of_private_names(cx, policy, wanted, inventory)?);
+    }
+    if let (false, Ok(dns)) = (is_private, &wanted.spec.dns) {
+        refusals.extend(of_own_names(cx, policy, wanted, dns, &vpc_ids)?);
+    }
+    Ok(refusals)
+}
+
+pub(super) fn path(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory, drift: &DriftPolicy) -> DnsPath {
+    match wanted.spec.is_gateway() {
+        true => DnsPath::None,
+        false => dns_path::decide(cx, wanted, inventory, drift, StatusPart::of(cx.previous)).verdict,
+    }
+}
+
+/// The VPC of its endpoint, or else each that it could get one in.
+pub(super) fn vpcs(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory) -> Verdict<BTreeSet<String>> {
+    let present: BTreeSet<String> = inventory.live().map(|own| own.vpc_id.clone()).collect();
+    if present.is_empty() { network::allowed_vpcs(cx, wanted, inventory) } else { Ok(present) }
+}
+
+fn of_vpcs(
+    cx: &Context<'_>,
+    policy: &AppliedPolicy,
+    wanted: &Wanted,
+    inventory: &Inventory,
+    vpc_ids: &BTreeSet<String>,
+) -> Verdict<Refusals> {
+    let unlisted: Vec<&String> = vpc_ids.iter().filter(|id| !policy.rules.vpc_ids.contains(id)).collect();
+    if unlisted.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut plain = wanted.clone();
+    plain.spec.subnets = Subnets::Discover { vpcs: VpcPool::Cluster, subnet_tags: Vec::new() };
+    let own = network::cluster_vpcs(cx, &plain, &inventory.groups)?;
+    Ok(unlisted
+        .into_iter()
+        .filter(|id| !own.contains(*id))
+        .map(|id| refuse(policy, "spec.vpc", id, "vpcIds"))
+        .collect())
+}
+
+fn of_vpc_blocks(
+    cx: &Context<'_>,
+    policy: &AppliedPolicy,
+    wanted: &Wanted,
+    vpc_ids: &BTreeSet<String>,
+) -> Verdict<Refusals> {
+    let (firewall, mut refusals) = (&wanted.spec.firewall, Vec::new());
+    if firewall.use_vpc_cidr && firewall.ingress.iter().chain(&firewall.egress).any(|rule| rule.cidr.is_none()) {
+        let has_ipv6 = wanted.spec.ip_address_type.is_some_and(|family| family != IpAddressType::Ipv4);
+        for vpc_id in vpc_ids {
+            let vpc = cx.vpc(vpc_id)?;
+            let used = vpc.blocks.iter().filter(|block| has_ipv6 || matches!(block, IpNet::V4(_)));
+            let refused = used.filter(|block| !policy.allows_block(block));
+            refusals.extend(refused.map(|block| refuse(policy, "spec.securityGroup.useVpcCidr", block, "cidrs")));
+        }
+    }
+    Ok(refusals)
+}
+
+/// Retaining an endpoint tags it as free to adopt, which is no consent for other teams.
+fn of_adoption(cx: &Context<'_>, policy: &AppliedPolicy, wanted: &Wanted, inventory: &Inventory) -> Verdict<Refusals> {
+    let Some(id) = wanted.spec.adopt_endpoint_id.as_ref().filter(|id| !inventory.owns(id)) else {
+        return Ok(Vec::new());
+    };
+    inventory.look_up(cx, id, cx.since_edit(Pace::Routine))?;
+    let object = inventory.endpoints.get(id).and_then(|endpoint| endpoint.tags.get(tags::OBJECT));
+    let foreign = object.filter(|key| key.split('/').next() != Some(&cx.subject.namespace));
+    let refusal =
+        |key| refuse(policy, "spec.adoptVpcEndpointId", format_args!("{id}, which was made for {key},"), "namespaces");
+    Ok(foreign.map(refusal).into_iter().collect())
+}
+
+fn of_private_names(
+    cx: &Context<'_>,
+    policy: &AppliedPolicy,
+    wanted: &Wanted,
+    inventory: &Inventory,
+) -> Verdict<Refusals> {
+    let holder = inventory.live().find(|own| own.private_dns && own.service == wanted.service);
+    let names = match holder.map(|own| own.private_names()).filter(|names| !names.is_empty()) {
+        Some(names) => names,
+        None => cx.service(&wanted.service, wanted.spec.service_region.as_ref())?.private_names.clone(),
+    };
+    // A wildcard comes with a zone that hides its whole domain.
+    let hidden: BTreeSet<DnsName> =
+        names.iter().map(|it| DnsName::from_aws(it.as_str().trim_start_matches("*."))).collect();
+    Ok(hidden.iter().filter_map(|name| of_name(policy, "spec.enablePrivateDns", name)).collect())
+}
+
+fn of_own_names(
+    cx: &Context<'_>,
+    policy: &AppliedPolicy,
+    wanted: &Wanted,
+    dns: &Dns,
+    vpc_ids: &BTreeSet<String>,
+) -> Verdict<Refusals> {
+    let (zone, multicluster, service) = match dns {
+        Dns::None => return Ok(Vec::new()),
+        Dns::ExternalDns { multicluster, .. } => (None, multicluster, None),
+        Dns::Route53(route53) => {
+            (zone_name(cx, wanted, route53)?, &route53.multicluster, route53.service_name.as_deref())
+        }
+    };
+    let cluster_name = multicluster.as_ref().and_then(|it| dns_names::cluster_name(cx, it, service).ok());
+    let mut refusals = of_custom_dns(policy, &cx.subject.namespace, dns, zone.as_ref(), cluster_name.as_ref());
+
+    if let Some(domain) = creatable_zone(wanted).filter(|domain| refusals.is_empty() && !policy.allows_name(domain)) {
+        for vpc_id in vpc_ids {
+            if cx.vpc_zones(vpc_id, cx.since_edit(Pace::Rare))?.iter().all(|zone| zone.name != *domain) {
+                cx.watch(Query::VpcZones(vpc_id.clone()), cx.blocked_pace());
+                let what = format_args!("a new zone {domain}, which would hide that whole domain from {vpc_id},");
+                refusals.push(refuse(policy, ZONE, what, "domains"));
+            }
+        }
+    }
+    Ok(refusals)
+}
+
+/// `None` if there is no such zone, and so nothing is published.
+fn zone_name(cx: &Context<'_>, wanted: &Wanted, route53: &Route53) -> Verdict<Option<DnsName>> {
+    let id = match (&route53.zone, &wanted.domain) {
+        (ZoneSelector::Id(id), _) => id.clone(),
+        (_, Some(Ok(domain))) => return Ok(Some(domain.clone())),
+        // What named the zone is gone, and the object stays in the one that it has.
+        _ if !cx.previous.hosted_zone_id.is_empty() => {
+            crate::api::values::ZoneId::from_aws(&cx.previous.hosted_zone_id)
+        }
+        _ => return Ok(None),
+    };
+    Ok(cx.zone(&id, cx.since_edit(Pace::Rare))?.map(|zone| zone.name.clone()))
+}
+
+/// The name of the zone that is created if the VPC lacks it.
+pub(super) fn creatable_zone(wanted: &Wanted) -> Option<&DnsName> {
+    match (&wanted.spec.dns, &wanted.domain) {
+        (Ok(Dns::Route53(route53)), Some(Ok(domain))) if route53.zone != ZoneSelector::Discover => Some(domain),
+        _ => None,
+    }
+}
