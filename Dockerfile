@@ -12,9 +12,9 @@ RUN mkdir /skeleton \
         -exec install -D /tmp/empty.rs /skeleton/{} \;
 
 FROM toolchain AS build
-SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 # "fips" for the FIPS build.
 ARG FEATURES=""
+# AWS-LC's FIPS module needs Go 1.17.13 or later, and this Debian has 1.19.
 # Debian keeps one version of each, so a pin would soon break the build.
 # hadolint ignore=DL3008
 RUN if [ "$FEATURES" = fips ]; then \
@@ -27,11 +27,7 @@ RUN cargo build --release --locked --features "$FEATURES"
 COPY . .
 RUN touch src/main.rs src/lib.rs \
     && cargo build --release --locked --features "$FEATURES"
-# All that the image holds: the binary, the libraries that it loads, the CA certificates and the licence.
-RUN install -D --target-directory=/image/usr/local/bin target/release/aws-vpce-operator \
-    && install -D --mode=644 --target-directory=/image/licenses LICENSE \
-    && ldd target/release/aws-vpce-operator | grep --only-matching '/[^ ]*' \
-        | xargs cp --dereference --parents --target-directory=/image /etc/ssl/certs/ca-certificates.crt
+RUN scripts/image-root target/release/aws-vpce-operator /image
 
 FROM scratch
 LABEL org.opencontainers.image.title="aws-vpce-operator" \

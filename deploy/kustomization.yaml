@@ -10,11 +10,18 @@ images:
 
 resources:
   - namespace.yaml
-  - chart/files/crds/avo.openshift.io_vpcendpointacceptances.yaml
-  - chart/files/crds/avo.openshift.io_vpcendpoints.yaml
-  - chart/files/crds/avo.openshift.io_vpcendpointservices.yaml
-  - chart/files/crds/avo.openshift.io_vpcendpointtemplates.yaml
+  - chart/charts/crds/crds/avo.openshift.io_vpcendpointacceptances.yaml
+  - chart/charts/crds/crds/avo.openshift.io_vpcendpoints.yaml
+  - chart/charts/crds/crds/avo.openshift.io_vpcendpointservices.yaml
+  - chart/charts/crds/crds/avo.openshift.io_vpcendpointtemplates.yaml
   - operator.yaml
+
+# The chart marks its CRDs as Helm's.
+patches:
+  - target: {kind: CustomResourceDefinition}
+    patch: |
+      - {op: remove, path: /metadata/labels}
+      - {op: remove, path: /metadata/annotations}
 
 # On EKS:
 # components:

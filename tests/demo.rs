@@ -4,5 +4,9 @@ use clap::Parser;
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    sandbox::demo::Demo::parse().run(&mut anstream::stdout()).await
+    let (demo, mut out) = (sandbox::demo::Demo::parse(), anstream::stdout());
+    tokio::select! {
+        told = demo.run(&mut out) => told,
+        interrupted = tokio::signal::ctrl_c() => Ok(interrupted?),
+    }
 }

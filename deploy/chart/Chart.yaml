@@ -5,3 +5,5 @@ type: application
 version: 0.1.0
 appVersion: 0.1.0
 keywords: [aws, privatelink, route53]
+dependencies:
+  - {name: crds, version: 0.1.0, condition: crds.install}

@@ -1,5 +1,5 @@
 image:
-  # Required. No image is published: build the Dockerfile and push it.
+  # Required if empty. No image is published yet: build the Dockerfile and push it.
   repository: ""
   # Defaults to the chart's appVersion.
   tag: ""
@@ -20,8 +20,13 @@ serviceAccount:
 # The AvoConfig, less apiVersion and kind. While this is empty, the chart leaves ConfigMap avo-config alone.
 config: {}
 
+# VpcEndpoints to install with the operator, by name. Each has a spec, and may have a namespace and annotations:
+#   sts: {spec: {serviceName: sts}}
+# They stay when you remove them here or uninstall the release. Delete them with kubectl.
+vpcEndpoints: {}
+
 crds:
-  # They are upgraded with the release, and kept when it is uninstalled.
+  # They are installed first, upgraded with the release, and kept when it is uninstalled.
   install: true
 
 rbac:

@@ -39,6 +39,9 @@ pub struct VpcEndpointStatus {
     /// How the endpoint's name is published. Decided when the first endpoint is created.
     #[serde(skip_serializing_if = "is_unset")]
     pub dns_path: Option<DnsPath>,
+    /// `PrivateDns` while the object is on another path, and a private DNS name in the VPC answers for its main name.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub traffic_path: Option<DnsPath>,
     /// The names by which pods reach the service, the main one first.
     #[serde(skip_serializing_if = "is_unset")]
     pub dns_names: Vec<String>,
@@ -99,6 +102,13 @@ impl VpcEndpointStatus {
             || !self.security_group_id.is_empty()
             || self.managed.group_requested
             || self.managed.gateway_requested
+    }
+
+    /// A record leads to the object's former endpoint while that is being replaced.
+    pub(crate) fn role(&self) -> Option<&'static str> {
+        let holder = &self.name_holder.as_ref()?.vpc_endpoint_id;
+        let is_own = *holder == self.vpc_endpoint_id || self.managed.former_endpoints.iter().any(|it| it.id == *holder);
+        Some(if is_own { "holder" } else { "standby" })
     }
 
     /// The endpoint, group and zone that it names.

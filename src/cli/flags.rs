@@ -8,7 +8,7 @@ use kube::{Api, Client, Resource};
 use super::output::Output;
 use crate::api::values::identifiers;
 use crate::model::Key;
-use crate::operator::client::{Connection, operator_namespace};
+use crate::operator::client::Connection;
 
 /// The cluster and the config. Accepted before or after a command.
 #[derive(Clone, Debug, clap::Args)]
@@ -38,14 +38,17 @@ pub struct Inquiry {
     pub scope: Scope,
     #[command(flatten)]
     pub output: Output,
-    /// Where the operator and its avo-config are [default: openshift-aws-vpce-operator]
+    /// Where the operator and its avo-config are [default: found in the cluster]
     #[arg(long, value_name = "NAMESPACE", value_parser = identifiers::label)]
     operator_namespace: Option<String>,
 }
 
 impl Inquiry {
-    pub fn operator_namespace(&self) -> String {
-        self.operator_namespace.clone().unwrap_or_else(operator_namespace)
+    pub async fn operator_namespace(&self, kube: &Client) -> anyhow::Result<String> {
+        match self.operator_namespace.clone() {
+            Some(named) => Ok(named),
+            None => super::installation::namespace(kube).await,
+        }
     }
 }
 

@@ -51,8 +51,9 @@ pub struct Fleet {
 impl Fleet {
     /// `config` stands in for the cluster's.
     pub async fn load(target: &Target, inquiry: &Inquiry, config: Option<Config>) -> anyhow::Result<Self> {
-        let (kube, operator_namespace) = (target.connection.client().await?, inquiry.operator_namespace());
+        let kube = target.connection.client().await?;
         let confined_to = readable_namespace(&kube, &inquiry.scope).await?;
+        let operator_namespace = inquiry.operator_namespace(&kube).await?;
         let config = Arc::new(match config {
             Some(config) => config,
             None => config_in_force(&kube, target, &operator_namespace).await?,
@@ -62,11 +63,12 @@ impl Fleet {
 
     /// As [`Self::load`], but with no objects where the CRDs are not installed yet.
     pub async fn load_even_before_install(target: &Target, inquiry: &Inquiry) -> anyhow::Result<Self> {
-        let (kube, operator_namespace) = (target.connection.client().await?, inquiry.operator_namespace());
+        let kube = target.connection.client().await?;
         let (confined_to, has_objects) = match readable_namespace(&kube, &inquiry.scope).await {
             Err(error) if error.is::<CrdError>() => (None, false),
             listed => (listed?, true),
         };
+        let operator_namespace = inquiry.operator_namespace(&kube).await?;
         let config = Arc::new(config_in_force(&kube, target, &operator_namespace).await?);
         Self::connect(kube, operator_namespace, config, confined_to, has_objects).await
     }
@@ -106,6 +108,10 @@ impl Fleet {
         let endpoints = dry_run::load(&dependencies, is_loaded).await?;
         let objects = endpoints.objects.store.all().into_iter().collect();
         Ok(Self { endpoints, dependencies, config, objects, confined_to, default_namespace })
+    }
+
+    pub fn operator_namespace(&self) -> &str {
+        &self.dependencies.operator_namespace
     }
 
     /// Plans the selected objects of the other kinds. `proposed` are manifests that count as applied.

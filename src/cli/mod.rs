@@ -7,6 +7,7 @@ mod explain;
 mod flags;
 mod fleet;
 mod import;
+mod installation;
 mod orphans;
 mod output;
 mod permissions;

@@ -12,7 +12,7 @@ use super::wording::age;
 use crate::api::conditions::{self, READY, STALLED};
 use crate::api::endpoint_status::NameHolder;
 
-use crate::api::{DnsPath, VpcEndpoint, VpcEndpointStatus};
+use crate::api::{DnsPath, VpcEndpoint};
 use crate::controller::OTHER_KINDS;
 use crate::plan::condition;
 
@@ -101,7 +101,7 @@ impl Row {
                 .filter(|it| it.status == "False")
                 .map(|it| Blocker { reason: it.reason.clone(), message: it.message.clone() }),
             dns_path: status.dns_path,
-            role: role(&status),
+            role: status.role(),
             name_holder: status.name_holder,
             dns_name: status.dns_names.first().cloned(),
             vpc_endpoint_id: status.vpc_endpoint_id,
@@ -165,13 +165,6 @@ fn render_others(rows: &[OtherRow], now: Timestamp) -> String {
     } else {
         format!("\n{}", table(["NAMESPACE", "NAME", "READY", "FOR", "KIND", "BLOCKED BY"], cells))
     }
-}
-
-/// A record leads to the object's former endpoint while that is being replaced.
-pub fn role(status: &VpcEndpointStatus) -> Option<&'static str> {
-    let holder = &status.name_holder.as_ref()?.vpc_endpoint_id;
-    let is_own = *holder == status.vpc_endpoint_id || status.managed.former_endpoints.iter().any(|it| it.id == *holder);
-    Some(if is_own { "holder" } else { "standby" })
 }
 
 fn render(rows: &[Row], now: Timestamp) -> String {

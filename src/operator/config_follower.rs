@@ -85,6 +85,7 @@ impl Follower {
             Ok(config) => {
                 tracing::info!(source = source.origin(), enablePrivateDns = config.enable_private_dns, "config loaded");
                 ctx.health.set_blocker("config", None);
+                ctx.metrics.set_private_dns_flag(config.enable_private_dns);
                 if self.config.borrow().as_deref() != Some(&config) {
                     self.config.send_replace(Some(Arc::new(config)));
                 }

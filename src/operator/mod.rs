@@ -9,6 +9,7 @@ mod health;
 pub mod logging;
 pub mod metrics;
 
+mod predecessor;
 mod process;
 mod servers;
 mod supervisor;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 use tokio::task::{JoinSet, LocalSet};
 use tokio::time::timeout;
 
@@ -13,7 +14,7 @@ use super::config_follower::Follower;
 use super::election::Candidate;
 use super::events::Outbox;
 use super::logging::LogOptions;
-use super::{Context, Controller, servers};
+use super::{Context, Controller, predecessor, servers};
 use crate::config::{self, BindAddress, Config};
 
 /// How long the servers wait for a config that may name their addresses.
@@ -72,7 +73,20 @@ async fn work(ctx: &Arc<Context>, controllers: &[Controller], mut outbox: Outbox
     let mut candidate = None;
     let campaign = async {
         let settings = ctx.config.clone().get().await.leader_election.clone();
-        candidate.insert(Candidate::new(ctx, settings)).campaign().await;
+        let (candidate, (sender, mut is_gone)) =
+            (candidate.insert(Candidate::new(ctx, settings)), watch::channel(false));
+        let while_alone = async {
+            while is_gone.wait_for(|is_gone| *is_gone).await.is_ok() {
+                tokio::select! {
+                    biased;
+                    _ = is_gone.wait_for(|is_gone| !is_gone) => {}
+                    () = candidate.campaign() => {}
+                }
+                // The Lease expires by itself if this fails.
+                let _ = candidate.resign().await;
+            }
+        };
+        tokio::join!(predecessor::follow(ctx, sender), while_alone);
     };
     tokio::select! {
         () = stop => tracing::info!("shutting down"),

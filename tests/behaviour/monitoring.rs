@@ -56,6 +56,9 @@ fn full_scrape() -> sandbox::metrics::Metrics {
         not_ready_since: now,
         deleting_since: now,
         stalled: true,
+        traffic_path: Some(aws_vpce_operator::api::DnsPath::Route53),
+        role: Some("holder"),
+        private_dns_pending: Some("OperatorFlagOff".into()),
         reachable: Some((true, "ProbeSucceeded".into())),
         ..EndpointSeries::default()
     };

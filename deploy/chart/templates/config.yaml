@@ -9,6 +9,18 @@
 {{- if ne ($election.resourceNamespace | default $.Release.Namespace) $.Release.Namespace }}
 {{- fail "config.leaderElection.resourceNamespace is outside the release's namespace, where the operator may not use Leases: remove it" }}
 {{- end }}
+{{- $_ := include "vpce.duration" (list "syncPeriod" (.syncPeriod | default "60s")) }}
+{{- $retry := include "vpce.duration" (list "leaderElection.retryPeriod" ($election.retryPeriod | default "2s")) }}
+{{- $renew := include "vpce.duration" (list "leaderElection.renewDeadline" ($election.renewDeadline | default "10s")) }}
+{{- $lease := include "vpce.duration" (list "leaderElection.leaseDuration" ($election.leaseDuration | default "15s")) }}
+{{- if not (and (lt $retry $renew) (lt $renew $lease)) }}
+{{- fail "config.leaderElection: keep retryPeriod below renewDeadline, and renewDeadline below leaseDuration" }}
+{{- end }}
+{{- $apis := list }}
+{{- range .serviceEndpoints | default list }}{{ $apis = append $apis (lower .name | trim) }}{{ end }}
+{{- if ne (len $apis) (len (uniq $apis)) }}
+{{- fail "config.serviceEndpoints lists a name twice: keep one" }}
+{{- end }}
 {{- if not (dig "metrics" "bindAddress" "" . | toString | default ":8080" | hasSuffix ":8080") }}
 {{- fail "config.metrics.bindAddress must keep port 8080, which the Service uses" }}
 {{- end }}

@@ -11,6 +11,11 @@ metadata:
     {{- include "vpce.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
+  # Every old pod is told to stop before a new one starts, and a new one waits until the Go operator's has ended.
+  # Recreate would do both, but a server-side apply cannot give it to a Deployment that exists.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 100%}
   selector:
     matchLabels:
       name: aws-vpce-operator

@@ -71,6 +71,10 @@ rules:
     resources: [configmaps]
     resourceNames: [avo-config]
     verbs: [get, list, watch]
+  # It does nothing while a pod of the Go operator, which takes no Lease, is there.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
   # Of any name: the config may choose it, and replicas that are refused their Lease would all act.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

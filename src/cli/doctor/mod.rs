@@ -35,10 +35,11 @@ pub struct Args {
 }
 
 pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
-    let (kube, namespace) = (target.connection.client().await?, args.inquiry.operator_namespace());
+    let kube = target.connection.client().await?;
     let contact = tokio::time::timeout(CONTACT_TIMEOUT, kube.apiserver_version()).await;
     contact.ok().with_context(|| format!("{UNREACHABLE}: no answer in time"))?.context(UNREACHABLE)?;
 
+    let namespace = args.inquiry.operator_namespace(&kube).await?;
     let (config, config_check) = installation::config(&kube, target, &namespace).await?;
     let (mut cluster, deployment) =
         (installation::crds(&kube, &config).await, installation::deployment(&kube, &namespace).await);

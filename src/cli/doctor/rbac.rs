@@ -119,6 +119,7 @@ fn rights(fleet: &Fleet, operator_namespace: &str) -> Vec<Right> {
             "infrastructures.config.openshift.io",
             config.cluster_id.as_ref().map(|_| "OpenShift's tags and API addresses are not used"),
         ),
+        own("pods", "list watch", Some("it cannot wait for the Go operator's pod to end")),
         Right { otherwise: Some("there are no Events"), ..served("events", "create") },
         Right {
             name: Some(CONFIG_MAP_NAME.to_owned()),

@@ -89,7 +89,7 @@ pub async fn run(
     let Some(service) = args.service() else { return Ok(()) };
     ensure!(has_crds, "the smoke test needs the CRDs and a running operator; nothing was created");
     let served = inquiry.scope.namespace().or(fleet.config.cache_namespace.as_deref());
-    let namespace = &served.map_or_else(|| inquiry.operator_namespace(), String::from);
+    let namespace = &served.unwrap_or(fleet.operator_namespace()).to_owned();
     let name = &format!("doctor-smoke-{:06x}", fastrand::u32(..1 << 24));
     say(&format!(
         "The smoke test creates VpcEndpoint {namespace}/{name}. The operator then creates a security group and an endpoint \

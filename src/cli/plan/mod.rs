@@ -19,7 +19,7 @@ use super::examination::{Examined, examine_with, failed_call, reported_refusal};
 use super::flags::{Inquiry, Target};
 use super::fleet::Fleet;
 use super::output::{Outcome, warn};
-use super::status::role;
+
 use crate::api::{DnsPath, conditions};
 use crate::controller::dry_run::{DryRun, OtherKind, Verb};
 use crate::model::Key;
@@ -269,7 +269,7 @@ impl End {
             message: message.to_owned(),
             dns_path: status.and_then(|status| status.dns_path),
             dns_names: status.map(|status| status.dns_names.clone()).unwrap_or_default(),
-            role: status.and_then(role),
+            role: status.and_then(|status| status.role()),
         }
     }
 }

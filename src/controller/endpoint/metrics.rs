@@ -38,7 +38,18 @@ impl EndpointReconciler {
         let status = object.status.as_ref().unwrap_or(&blank);
         let ready = conditions::find(&status.conditions, condition::READY);
         let since = ready.map(|ready| ready.last_transition_time.clone()).or_else(|| object.creation_timestamp());
+        let private_dns = conditions::find(&status.conditions, condition::PRIVATE_DNS);
+        let has_moved =
+            status.dns_path == Some(DnsPath::PrivateDns) && private_dns.is_some_and(|it| it.status == "True");
+        let has_name = match status.dns_path {
+            Some(DnsPath::PrivateDns | DnsPath::Route53) => status.name_holder.is_some(),
+            _ => !status.dns_names.is_empty(),
+        };
         let series = EndpointSeries {
+            traffic_path: status.traffic_path.or(status.dns_path.filter(|_| has_name)),
+            role: status.role(),
+            private_dns_pending: (object.spec.enable_private_dns && !has_moved)
+                .then(|| private_dns.or(ready).map_or(reason::PROGRESSING, |it| &it.reason).into()),
             vpce_id: status.vpc_endpoint_id.as_str().into(),
             pending_acceptance: status.status == State::PendingAcceptance.as_str(),
             dns_path: status.dns_path,

@@ -23,6 +23,12 @@ pub struct EndpointSeries {
     pub vpce_id: Box<str>,
     pub pending_acceptance: bool,
     pub dns_path: Option<DnsPath>,
+    /// What answers for its main name. `None` while that leads nowhere.
+    pub traffic_path: Option<DnsPath>,
+    /// `holder` or `standby`.
+    pub role: Option<&'static str>,
+    /// Why it is not on the private DNS path, though its spec asks for that.
+    pub private_dns_pending: Option<Box<str>>,
     /// When readiness was lost, or the object created. `None` is ready.
     pub not_ready_since: Option<Timestamp>,
     /// The reason of the `Ready` condition, which `Stalled` shares.
@@ -159,6 +165,15 @@ impl Fleet {
                     .then(|| (vec![("vpce_id", &*series.vpce_id)], series.pending_acceptance.into()))
             },
         )?;
+        family("vpce_name_role", "Whether a VpcEndpoint holds its main name, or stands by.", |series| {
+            series.role.map(|role| (vec![("role", role)], 1))
+        })?;
+        family("vpce_traffic_path", "The DNS path that answers for a VpcEndpoint's main name.", |series| {
+            series.traffic_path.map(|path| (vec![("path", path.as_str())], 1))
+        })?;
+        family("vpce_private_dns_pending", "1 while a VpcEndpoint asks for private DNS and lacks it.", |series| {
+            series.private_dns_pending.as_ref().map(|reason| (vec![("reason", &**reason)], 1))
+        })?;
         family("vpce_stalled", "1 while only a person can fix a VpcEndpoint.", |series| {
             series.stalled.then(|| (vec![("reason", &*series.reason)], 1))
         })?;

@@ -55,6 +55,7 @@ struct Instruments {
     endpoint_ready: Histogram,
     route53_ready: Histogram,
     config_valid: Gauge,
+    private_dns_flag: Gauge,
     leader: Gauge,
     aws_calls: Labelled<1, Counter>,
     aws_errors: Labelled<2, Counter>,
@@ -111,6 +112,8 @@ impl Default for Metrics {
             endpoint_ready: to.since_creation("vpce_endpoint_ready_duration_seconds", "endpoint", READY_BUCKETS),
             route53_ready: to.since_creation("vpce_route53_ready_duration_seconds", "record", READY_BUCKETS),
             config_valid: to.plain("config_valid", "1 if the config was valid when last read"),
+            private_dns_flag: to
+                .plain("config_enable_private_dns", "1 if enablePrivateDns is true in the config in force"),
             leader: to.plain("leader", "1 on the replica that acts"),
             aws_calls: to.plain("aws_calls", "AWS calls"),
             aws_errors: to.plain("aws_errors", "AWS calls that failed"),
@@ -243,6 +246,10 @@ impl Metrics {
 
     pub fn set_config_valid(&self, valid: bool) {
         self.0.config_valid.set(valid.into());
+    }
+
+    pub(crate) fn set_private_dns_flag(&self, is_on: bool) {
+        self.0.private_dns_flag.set(is_on.into());
     }
 
     pub fn set_leader(&self, leads: bool) {

@@ -22,7 +22,7 @@ use crate::plan::problem::{Problem, Verdict};
 use crate::plan::route53::{self, Publication};
 use crate::plan::step::{Context, Draft, DriftPolicy};
 use crate::plan::target::{Selection, SharedNames, Target};
-use crate::plan::{Plan, dns_path, network, private_dns, security_group, service_name, tagging, takeover};
+use crate::plan::{Plan, dns_path, network, private_dns, security_group, service_name, sharing, tagging, takeover};
 
 /// The plan so far. Only this module and those beneath it hold one.
 type Steps<'a> = Draft<'a, VpcEndpointStatus>;
@@ -121,6 +121,9 @@ fn converge(cx: &Context<'_>, plan: &mut Steps<'_>, admitted: &Admitted<'_>) -> 
 
     // The name is published. Only then may what it led to before be deleted.
     let name = publication::publish(cx, plan, target, publication, claim.map(|claim| claim.verdict));
+    let is_shadowed =
+        name.path != DnsPath::PrivateDns && sharing::answers_privately(cx, target, &plan.status.dns_names);
+    plan.status.traffic_path = is_shadowed.then_some(DnsPath::PrivateDns);
     plan.add(endpoint::retire_unused(cx, target, group, name.works, plan.part()));
 
     // The tags tell other clusters the result.

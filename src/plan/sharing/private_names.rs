@@ -48,3 +48,11 @@ pub(in crate::plan) fn private_names_of(cx: &Context<'_>, target: &Target<'_>, h
     names.sort_by_key(|name| (Some(name.as_str()) != main, name.is_wildcard()));
     names
 }
+
+/// Whether the private DNS of an endpoint to the object's service answers for the first of these names.
+pub(in crate::plan) fn answers_privately(cx: &Context<'_>, target: &Target<'_>, names: &[String]) -> bool {
+    let mut holders = target.inventory.endpoints.with_private_dns(&target.vpc_id, &target.endpoints.service);
+    names.first().zip(holders.find(|holder| holder.state.is_live())).is_some_and(|(name, holder)| {
+        shadowing(&private_names_of(cx, target, holder), &DnsName::from_aws(name)) == Shadow::Answers
+    })
+}

@@ -39,6 +39,55 @@ async fn it_installs_on_eks_in_any_namespace_and_keeps_the_crds_on_uninstall() {
     helm(Some(&kube.kubeconfig()), &install).await.success();
 }
 
+#[tokio::test]
+async fn one_release_installs_the_operator_and_its_endpoints_and_the_commands_find_it() {
+    let sandbox = sandbox::Sandbox::new();
+    let kinds = Kinds { crds: None, openshift: false };
+    let builder = sandbox.cluster("alpha").private_control_plane(kinds);
+    let cluster =
+        builder.launch(|launch| drop(launch.env.insert("POD_NAMESPACE".into(), String::new()))).prepare().await;
+    cluster.create_namespace("vpce").await;
+    let values = format!(
+        "deploy/chart --namespace=vpce --set=platform=eks,config.clusterId=alpha,config.region={},vpcEndpoints.api.spec.serviceName={}",
+        sandbox::aws::REGION,
+        sandbox.service.name
+    );
+    let run = async |verb: &str| helm(Some(&cluster.kubeconfig()), &format!("{verb} vpce {values}")).await;
+    run("install").await.success();
+    crate::commands::assert_says(&cluster.operator.cli(&["plan"]).await, 1, &["vpce/api", "alpha-api-sg", "= Ready"]);
+    run("upgrade").await.success();
+
+    // A release of this name does not own its CRDs until it is given them, by the commands in the error.
+    let crd = cluster.cluster_object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "vpcendpointacceptances.avo.openshift.io",
+    );
+    let current = crd.get().await["spec"]["versions"].take();
+    let mut older = current.clone();
+    older[0]["schema"]["openAPIV3Schema"]["description"] = "older".into();
+    crd.patch_spec(json!({"versions": older})).await;
+    let refusal = run("upgrade").await.stderr;
+    for command in refusal.lines().filter_map(|line| line.trim().strip_prefix("kubectl ")) {
+        kubectl(&cluster, command).await;
+    }
+    run("upgrade").await.success();
+    assert!(refusal.contains("not this release's") && crd.get().await["spec"]["versions"] == current, "{refusal}");
+
+    helm(Some(&cluster.kubeconfig()), "uninstall vpce --namespace=vpce").await.success();
+    assert!(cluster.object(sandbox::API_VERSION, "VpcEndpoint", "vpce", "api").exists().await);
+}
+
+#[tokio::test]
+async fn a_release_of_the_usual_name_upgrades_its_crds() {
+    let kube = empty_cluster().await;
+    let line = format!("upgrade --install {NAME} deploy/chart --namespace={NAMESPACE} --create-namespace");
+    helm(Some(&kube.kubeconfig()), &line).await.success();
+    let manifest =
+        helm(Some(&kube.kubeconfig()), &format!("get manifest {NAME} --namespace={NAMESPACE}")).await.success();
+    assert_eq!(documents(&manifest).iter().filter(|it| it["kind"] == "CustomResourceDefinition").count(), 4);
+}
+
 /// By the steps in docs/install.md.
 #[tokio::test]
 async fn it_takes_over_an_existing_installation() {

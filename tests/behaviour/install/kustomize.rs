@@ -14,7 +14,8 @@ async fn it_installs_on_an_empty_cluster_with_least_privilege() {
     let applied = kube.kubectl(&["apply", "-k", "deploy"]).await;
     assert_eq!((applied.code, applied.stderr.as_str()), (Some(0), ""));
     kubectl(&kube, "wait --for=condition=Established --all crd").await;
-    assert_eq!(kube.list("apiextensions.k8s.io/v1", "CustomResourceDefinition").await.len(), 3);
+    assert_eq!(kube.list("apiextensions.k8s.io/v1", "CustomResourceDefinition").await.len(), 4);
+    assert!(!kubectl(&kube, "get crd --output=json").await.contains("helm.sh"));
     assert_pod_is_restricted(&kube, NAMESPACE).await;
     let template = pod_template(&kube, NAMESPACE).await;
     let image = format!("registry.example.com/{NAME}:{}", env!("CARGO_PKG_VERSION"));
@@ -75,7 +76,7 @@ async fn it_upgrades_an_existing_installation_and_adds_monitoring_on_request() {
     assert!(may(&kube, "system:serviceaccount:openshift-monitoring:prometheus-k8s", "list endpoints").await);
 }
 
-fn prometheus_stand_in(kind: &str) -> String {
+pub fn prometheus_stand_in(kind: &str) -> String {
     let plural = format!("{}s", kind.to_lowercase());
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let crd = json!({

@@ -11,7 +11,7 @@ use super::iam;
 const HYPERSHIFT: &str = "hypershift.openshift.io/v1beta1";
 
 /// A replica that is the shipped ServiceAccount, with leader election as shipped.
-async fn replica(cluster: &Cluster) -> Operator {
+pub async fn replica(cluster: &Cluster) -> Operator {
     cluster.apply_file("deploy/operator.yaml").await;
     let access = cluster.service_account(NAMESPACE, super::NAME).await;
     let operator = cluster
@@ -34,7 +34,7 @@ fn assert_nothing_was_refused(sandbox: &Sandbox, replicas: &[&Operator]) {
     assert_eq!(sandbox.aws.calls(denied).iter().map(|call| call.iam_action()).collect::<Vec<_>>(), [""; 0]);
 }
 
-async fn leads(operator: &Operator) -> bool {
+pub async fn leads(operator: &Operator) -> bool {
     operator.metrics().await.value("leader", &[]) == Some(1.0)
 }
 

@@ -5,6 +5,9 @@ mod helm;
 pub mod iam;
 mod kustomize;
 mod lifecycle;
+mod package;
+mod predecessor;
+mod values;
 
 use std::path::Path;
 
@@ -91,7 +94,8 @@ async fn cluster_with_predecessor() -> (ControlPlane, Object) {
 
 async fn assert_predecessor_is_replaced(kube: &Kubernetes, stored: &Object) {
     assert_eq!(kube.list("apps/v1", "Deployment").await.len(), 1);
-    assert_eq!(deployment(kube, NAMESPACE).get().await["spec"]["replicas"], 2);
+    let spec = deployment(kube, NAMESPACE).get().await["spec"].take();
+    assert_eq!((&spec["replicas"], &spec["strategy"]["rollingUpdate"]["maxSurge"]), (&json!(2), &json!(0)));
     let containers = pod_template(kube, NAMESPACE).await["spec"]["containers"].take();
     assert_eq!(containers.as_array().unwrap().len(), 1);
     assert!(containers[0]["image"].as_str().unwrap().contains(NAME), "{containers}");

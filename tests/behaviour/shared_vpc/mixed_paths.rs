@@ -60,3 +60,39 @@ async fn a_route53_cluster_joins_a_private_dns_holder_and_leaves() {
     sandbox.returns_to(&before).await;
     earlier.assert_never_cut_off();
 }
+
+#[tokio::test]
+async fn metrics_alone_show_how_far_the_rollout_has_come() {
+    let sandbox = Sandbox::new();
+    let [alpha, beta] = clusters(&sandbox).await;
+    alpha.set_private_dns_flag(false).await;
+    // The flag, the role, the path that traffic takes, and why the object has not moved.
+    let shows = async |cluster: &sandbox::Cluster, flag: f64, role, path, pending: Option<&str>| {
+        sandbox::wait::eventually_ok("the metrics", async || {
+            let metrics = cluster.operator.metrics().await;
+            let has = |name, label, value| metrics.value(name, &[(label, value)]) == Some(1.0);
+            let is_pending = pending.map(|reason| has("vpce_private_dns_pending", "reason", reason));
+            anyhow::ensure!(
+                metrics.value("config_enable_private_dns", &[]) == Some(flag)
+                    && has("vpce_name_role", "role", role)
+                    && has("vpce_traffic_path", "path", path)
+                    && is_pending.unwrap_or_else(|| !has("vpce_private_dns_pending", "name", "api")),
+                metrics.text
+            );
+            Ok(())
+        })
+        .await;
+    };
+    let (earlier, _) = Member::join(&alpha, &Path::Route53.spec(&sandbox).private_dns()).await;
+    shows(&alpha, 0.0, "holder", "Route53", Some("OperatorFlagOff")).await;
+
+    let (later, _) = Member::join(&beta, &Path::PrivateDns.spec(&sandbox)).await;
+    shows(&beta, 1.0, "holder", "PrivateDns", None).await;
+    alpha.set_private_dns_flag(true).await;
+    shows(&alpha, 1.0, "standby", "PrivateDns", Some("CreatedWithout")).await;
+
+    later.object.delete().await;
+    shows(&alpha, 1.0, "holder", "Route53", Some("CreatedWithout")).await;
+    earlier.object.annotate("avo.openshift.io/migrate-dns", "true").await;
+    shows(&alpha, 1.0, "holder", "PrivateDns", None).await;
+}

@@ -25,6 +25,8 @@ pub struct Settings {
     pub regional_name_first: bool,
     /// Whether a call may be signed for any region. With an address of its own, the Go operator signs Route53's wrongly.
     pub any_signing_region: bool,
+    /// Whether any well-formed service name exists from when it is first asked for.
+    pub invents_services: bool,
     /// Whether AWS's default rate limits apply.
     pub rate_limits: bool,
     /// The quota of rules in each direction of a group.
@@ -53,6 +55,7 @@ impl Default for Settings {
             overlapping_modify: false,
             regional_name_first: false,
             any_signing_region: false,
+            invents_services: false,
             rate_limits: false,
             rules_per_direction: 60,
             records_per_zone: 10_000,

@@ -1,9 +1,11 @@
 //! `cargo demo`: the operator at work in the sandbox, told as a story.
 
+mod keep;
 mod narrator;
 mod provider;
 mod shared_vpc;
 mod two_paths;
+mod world;
 
 use std::io::Write;
 
@@ -27,7 +29,7 @@ const PRIVATE_NAME: &str = "goalert.example.com";
 pub struct Demo {
     #[arg(value_enum, default_value = "two-paths")]
     story: Story,
-    /// Stay up once the endpoints are Ready, for your own kubectl commands.
+    /// Stay up once the endpoints are Ready, for your own objects and commands.
     #[arg(long)]
     keep: bool,
 }
@@ -105,27 +107,7 @@ impl<'a> Stage<'a> {
     }
 
     async fn hand_over(&mut self, clusters: &[&Cluster]) {
-        self.say.heading("The sandbox is yours. In another terminal:");
-        let kubectl = tools::KUBECTL.fetch().await.or_fail();
-        self.say.output(&format!("alias kubectl='{}'", kubectl.display()));
-        for cluster in clusters {
-            self.say.output(&format!("export KUBECONFIG='{}'  # {}", cluster.kubeconfig().display(), cluster.id()));
-            self.say.output(&format!("tail '{}'  # its operator's log", cluster.operator.log_file().display()));
-        }
-        self.say.output("kubectl get vpce -o wide");
-        self.say.output("kubectl edit configmap avo-config  # flip enablePrivateDns");
-        self.say.output("kubectl apply -f my-endpoint.yaml");
-        self.say.heading(&format!(
-            "Your endpoints can use these services, and probe them on port {}:",
-            self.network.port()
-        ));
-        let approval = self.sandbox.aws.add_service(Service::default().requiring_acceptance());
-        for service in self.sandbox.aws.in_account(crate::aws::PROVIDER_ACCOUNT).services() {
-            let plain = if service.id == approval.id { "waits for acceptance" } else { "no private DNS name" };
-            self.say.output(&format!("{}  {}", service.name, service.private_name.as_deref().unwrap_or(plain)));
-        }
-        self.say.heading("Ctrl-C stops it all.");
-        tokio::signal::ctrl_c().await.or_fail();
+        keep::serve(self, clusters).await.or_fail();
     }
 }
 

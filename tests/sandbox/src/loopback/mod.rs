@@ -13,7 +13,7 @@ use tokio::net::UdpSocket;
 use tokio::task::JoinSet;
 
 pub use self::listeners::Listener;
-pub use self::tls::{Authority, Certificate};
+pub use self::tls::{Authority, Certificate, TlsProxy};
 use crate::Sandbox;
 use crate::aws::Aws;
 use crate::port::Port;

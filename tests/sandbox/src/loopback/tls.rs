@@ -1,10 +1,13 @@
 //! Certificates for the listeners, from an authority that is made for one test.
 
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, date_time_ymd};
 use tempfile::TempDir;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
@@ -52,5 +55,34 @@ impl Authority {
             .with_single_cert(chain, key)
             .or_fail();
         Certificate { acceptor: Arc::new(config).into() }
+    }
+}
+
+/// Ends TLS in front of a plain HTTP server, until it is dropped.
+pub struct TlsProxy {
+    port: u16,
+    _task: JoinSet<()>,
+}
+
+impl TlsProxy {
+    pub async fn start(certificate: Certificate, upstream_url: &str) -> Self {
+        let upstream: SocketAddr = upstream_url.trim_start_matches("http://").parse().or_fail();
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.or_fail();
+        let port = listener.local_addr().or_fail().port();
+        let accept = async move {
+            let mut connections = JoinSet::new();
+            while let Ok((stream, _)) = listener.accept().await {
+                let handshake = certificate.acceptor.accept(stream);
+                connections.spawn(async move {
+                    tokio::io::copy_bidirectional(&mut handshake.await?, &mut TcpStream::connect(upstream).await?).await
+                });
+            }
+        };
+        Self { port, _task: [accept].into_iter().collect() }
+    }
+
+    /// The certificate must be for `localhost`.
+    pub fn url(&self) -> String {
+        format!("https://localhost:{}", self.port)
     }
 }

@@ -165,3 +165,20 @@ pub fn services(world: &mut World, request: &Request) -> Reply {
     });
     Ok(details.text_items("serviceNameSet", page.items.iter().map(|service| &service.name)))
 }
+
+/// It is in the caller's region, whatever its name says, so that people can try the manifests that they have.
+pub fn invent_service(world: &mut World, request: &Request, name: &str) {
+    let service = match name.strip_prefix("com.amazonaws.").unwrap_or_default().splitn(3, '.').collect::<Vec<_>>()[..] {
+        _ if world.services.live.under(name).next().is_some() => return,
+        ["vpce", _, id] if id.starts_with("vpce-svc-") => {
+            Service::default().with_private_name(&format!("{id}.example.com")).with_policy_support()
+        }
+        [region, ref short @ ..] if region.contains('-') && !short.is_empty() => {
+            let short = short.join(".");
+            Service::aws(&short).with_private_name(&format!("{short}.{region}.amazonaws.com"))
+        }
+        _ => return,
+    };
+    let place = Place::new(&service.place.account, &request.place.region);
+    world.services.put(Service { name: name.to_owned(), place, ..service });
+}

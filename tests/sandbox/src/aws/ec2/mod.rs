@@ -21,6 +21,9 @@ use super::world::World;
 use super::xml::{Xml, xml};
 
 pub(super) fn answer(world: &mut World, request: &Request) -> Reply {
+    if world.settings.invents_services {
+        request.params.list("ServiceName").into_iter().for_each(|name| describe::invent_service(world, request, name));
+    }
     let action: fn(&mut World, &Request) -> Reply = match request.call.action.as_str() {
         "DescribeVpcs" => describe::vpcs,
         "DescribeVpcAttribute" => describe::vpc_attribute,

@@ -1,0 +1,3 @@
+# The package's own image, which holds only its files.
+FROM scratch
+COPY package /package
