@@ -1,4 +1,4 @@
-# A starter for letting application teams write their own VpcEndpoints. docs/security.md explains each fence.
+# A starter for letting application teams write their own VpcEndpoints. docs/operate/security.md explains each fence.
 apiVersion: v1
 kind: ConfigMap
 metadata:

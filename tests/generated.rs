@@ -165,11 +165,11 @@ fn text(value: &Value) -> &str {
 
 #[test]
 fn every_condition_and_reason_is_in_the_manual() {
-    let page = include_str!("../docs/conditions.md");
+    let page = include_str!("../docs/reference/conditions.md");
     let words = plan::reason::ALL
         .iter()
         .chain(&plan::condition::ALL)
         .chain([&plan::condition::REACHABLE, &plan::condition::DOMAIN_VERIFIED]);
     let missing: Vec<_> = words.filter(|word| !page.contains(&format!("`{word}`"))).collect();
-    assert!(missing.is_empty(), "docs/conditions.md lacks {missing:?}");
+    assert!(missing.is_empty(), "docs/reference/conditions.md lacks {missing:?}");
 }

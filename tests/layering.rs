@@ -1,4 +1,4 @@
-//! Which parts of `src/` may use which. docs/architecture.md says what each is for.
+//! Which parts of `src/` may use which. docs/design/architecture.md says what each is for.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! `cargo bench`: the release binary between a real API server and a simulated AWS. See docs/performance.md.
+//! `cargo bench`: the release binary between a real API server and a simulated AWS. See docs/design/performance.md.
 
 mod account;
 mod chart;

@@ -1,5 +1,5 @@
 # Publish the Service goalert, of type LoadBalancer, to one other account. Needs config/iam/endpoint-service.json and
-# endpoint-service-domain.json, and enableVpcEndpointServiceController in avo-config. See docs/provider.md.
+# endpoint-service-domain.json, and enableVpcEndpointServiceController in avo-config. See docs/guides/provider.md.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpointService
 metadata: {name: goalert, namespace: openshift-aws-vpce-operator}

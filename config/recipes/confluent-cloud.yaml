@@ -1,5 +1,5 @@
 # A dedicated Confluent Cloud cluster in several zones. Take the service's name and the DNS domain from its network's page.
-# It follows Confluent's published requirements, and was not tried against Confluent. See docs/recipes.md.
+# It follows Confluent's published requirements, and was not tried against Confluent. See docs/guides/recipes.md.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: confluent, namespace: openshift-aws-vpce-operator}

@@ -1,6 +1,6 @@
 # Datadog has about ten services, each with private DNS. Add an object for each that you use, with its name from
 # Datadog's documentation. Set enablePrivateDns in avo-config first.
-# It follows Datadog's published requirements, and was not tried against Datadog. See docs/recipes.md.
+# It follows Datadog's published requirements, and was not tried against Datadog. See docs/guides/recipes.md.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: datadog-metrics, namespace: openshift-aws-vpce-operator}

@@ -1,5 +1,5 @@
 # Elastic Cloud. Take the region's service name from Elastic's documentation, and give Elastic status.vpcEndpointId.
-# It follows Elastic's published requirements, and was not tried against Elastic. See docs/recipes.md.
+# It follows Elastic's published requirements, and was not tried against Elastic. See docs/guides/recipes.md.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: elastic, namespace: openshift-aws-vpce-operator}

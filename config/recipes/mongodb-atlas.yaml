@@ -1,6 +1,6 @@
 # MongoDB Atlas, which publishes the names itself. Register status.vpcEndpointId with Atlas; until then the endpoint
 # waits for acceptance. An endpoint that replaces it has another id, and must be registered again.
-# It follows MongoDB's published requirements, and was not tried against MongoDB. See docs/recipes.md.
+# It follows MongoDB's published requirements, and was not tried against MongoDB. See docs/guides/recipes.md.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: atlas, namespace: openshift-aws-vpce-operator}

@@ -1,5 +1,5 @@
 # What an EKS cluster with no route to the internet needs, in any region. Set enablePrivateDns in avo-config first.
-# Those with deletionPolicy: Retain must exist before the operator can run; docs/recipes.md says how to adopt them.
+# Those with deletionPolicy: Retain must exist before the operator can run; docs/guides/recipes.md says how to adopt them.
 # It follows AWS's published requirements, and was not tried on EKS.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint

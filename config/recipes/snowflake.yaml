@@ -1,5 +1,5 @@
 # Snowflake. SYSTEM$GET_PRIVATELINK_CONFIG() gives the service's name, and every hostname that your account needs.
-# It follows Snowflake's published requirements, and was not tried against Snowflake. See docs/recipes.md.
+# It follows Snowflake's published requirements, and was not tried against Snowflake. See docs/guides/recipes.md.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: snowflake, namespace: openshift-aws-vpce-operator}

@@ -1,5 +1,5 @@
 # One Temporal Cloud namespace. Take the region's service name from Temporal's documentation.
-# It follows Temporal's published requirements, and was not tried against Temporal. See docs/recipes.md.
+# It follows Temporal's published requirements, and was not tried against Temporal. See docs/guides/recipes.md.
 apiVersion: avo.openshift.io/v1alpha2
 kind: VpcEndpoint
 metadata: {name: temporal, namespace: openshift-aws-vpce-operator}

@@ -39,7 +39,7 @@ monitoring:
   # Labels by which your Prometheus selects those two.
   labels: {}
   # Where the alerts' links lead.
-  runbookUrl: docs/runbooks.md
+  runbookUrl: docs/operate/runbooks.md
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard: false
 

@@ -18,7 +18,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: db}
             exp_annotations:
               message: "VpcEndpoint team/db has not been ready for over 30 minutes."
-              runbook_url: docs/runbooks.md#avovpcendpointnotready
+              runbook_url: docs/operate/runbooks.md#avovpcendpointnotready
       - {eval_time: 50m, alertname: AVOVPCEndpointNotReady, exp_alerts: []}
 
   - interval: 1m
@@ -37,7 +37,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator}
             exp_annotations:
               message: "In the last hour, the slowest 5% of security groups took over 10 minutes to become ready."
-              runbook_url: docs/runbooks.md#avosecuritygroupslowprovisioning
+              runbook_url: docs/operate/runbooks.md#avosecuritygroupslowprovisioning
       - {eval_time: 110m, alertname: AVOSecurityGroupSlowProvisioning, exp_alerts: []}
 
   - interval: 1m
@@ -56,7 +56,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator}
             exp_annotations:
               message: "In the last hour, the slowest 5% of endpoints took over 20 minutes to become ready."
-              runbook_url: docs/runbooks.md#avovpcendpointslowprovisioning
+              runbook_url: docs/operate/runbooks.md#avovpcendpointslowprovisioning
       - {eval_time: 110m, alertname: AVOVPCEndpointSlowProvisioning, exp_alerts: []}
 
   - interval: 1m
@@ -75,7 +75,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator}
             exp_annotations:
               message: "In the last hour, the slowest 5% of Route53 records took over 30 minutes to become ready."
-              runbook_url: docs/runbooks.md#avoroute53recordslowprovisioning
+              runbook_url: docs/operate/runbooks.md#avoroute53recordslowprovisioning
       - {eval_time: 110m, alertname: AVORoute53RecordSlowProvisioning, exp_alerts: []}
 
   - interval: 1m
@@ -90,7 +90,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: db, reason: NoSubnets}
             exp_annotations:
               message: "VpcEndpoint team/db needs a person: NoSubnets."
-              runbook_url: docs/runbooks.md#avovpcendpointstalled
+              runbook_url: docs/operate/runbooks.md#avovpcendpointstalled
       - {eval_time: 25m, alertname: AVOVPCEndpointStalled, exp_alerts: []}
 
   - interval: 1m
@@ -107,7 +107,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: db, reason: PeerUnreachable}
             exp_annotations:
               message: "VpcEndpoint team/db cannot connect through the other cluster's endpoint that holds its name."
-              runbook_url: docs/runbooks.md#avostandbynotadmitted
+              runbook_url: docs/operate/runbooks.md#avostandbynotadmitted
       - {eval_time: 25m, alertname: AVOStandbyNotAdmitted, exp_alerts: []}
 
   - interval: 1m
@@ -122,7 +122,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: db}
             exp_annotations:
               message: "VpcEndpoint team/db was deleted over 30 minutes ago, and its cleanup has not finished."
-              runbook_url: docs/runbooks.md#avovpcendpointdeletionstuck
+              runbook_url: docs/operate/runbooks.md#avovpcendpointdeletionstuck
       - {eval_time: 45m, alertname: AVOVPCEndpointDeletionStuck, exp_alerts: []}
 
   - interval: 1m
@@ -139,7 +139,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: db, vpce_id: vpce-1}
             exp_annotations:
               message: "VpcEndpoint team/db has waited an hour for the service's owner to accept vpce-1."
-              runbook_url: docs/runbooks.md#avovpcendpointawaitingacceptance
+              runbook_url: docs/operate/runbooks.md#avovpcendpointawaitingacceptance
       - {eval_time: 75m, alertname: AVOVPCEndpointAwaitingAcceptance, exp_alerts: []}
 
   # Both the first denial and a later one.
@@ -155,7 +155,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator, action: "ec2:DeleteTags"}
             exp_annotations:
               message: "AWS denied ec2:DeleteTags to the operator in the last 30 minutes."
-              runbook_url: docs/runbooks.md#avoawsactiondenied
+              runbook_url: docs/operate/runbooks.md#avoawsactiondenied
       - {eval_time: 50m, alertname: AVOAWSActionDenied, exp_alerts: []}
       - eval_time: 70m
         alertname: AVOAWSActionDenied
@@ -163,7 +163,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator, action: "ec2:DeleteTags"}
             exp_annotations:
               message: "AWS denied ec2:DeleteTags to the operator in the last 30 minutes."
-              runbook_url: docs/runbooks.md#avoawsactiondenied
+              runbook_url: docs/operate/runbooks.md#avoawsactiondenied
       - {eval_time: 100m, alertname: AVOAWSActionDenied, exp_alerts: []}
 
   - interval: 1m
@@ -184,7 +184,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator, action: "route53:GetHostedZone"}
             exp_annotations:
               message: "AWS is throttling over 10% of the calls to route53:GetHostedZone."
-              runbook_url: docs/runbooks.md#avoawsthrottled
+              runbook_url: docs/operate/runbooks.md#avoawsthrottled
       - {eval_time: 50m, alertname: AVOAWSThrottled, exp_alerts: []}
 
   - interval: 1m
@@ -199,7 +199,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator}
             exp_annotations:
               message: "The operator's config is invalid, so it is not in force."
-              runbook_url: docs/runbooks.md#avoconfiginvalid
+              runbook_url: docs/operate/runbooks.md#avoconfiginvalid
       - {eval_time: 22m, alertname: AVOConfigInvalid, exp_alerts: []}
 
   - interval: 1m
@@ -214,7 +214,7 @@ tests:
           - exp_labels: {severity: info, namespace: openshift-aws-vpce-operator, resource_type: endpoint}
             exp_annotations:
               message: "AWS has resources of type endpoint with this cluster's tags and no VpcEndpoint."
-              runbook_url: docs/runbooks.md#avoorphanedresources
+              runbook_url: docs/operate/runbooks.md#avoorphanedresources
       - {eval_time: 75m, alertname: AVOOrphanedResources, exp_alerts: []}
 
   # A follower alone, and then no replica at all.
@@ -233,14 +233,14 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator}
             exp_annotations:
               message: "No replica of the operator is acting, or none can be scraped."
-              runbook_url: docs/runbooks.md#avonoleader
+              runbook_url: docs/operate/runbooks.md#avonoleader
       - eval_time: 45m
         alertname: AVONoLeader
         exp_alerts:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator}
             exp_annotations:
               message: "No replica of the operator is acting, or none can be scraped."
-              runbook_url: docs/runbooks.md#avonoleader
+              runbook_url: docs/operate/runbooks.md#avonoleader
 
   - interval: 1m
     input_series:
@@ -254,7 +254,7 @@ tests:
           - exp_labels: {severity: warning, namespace: openshift-aws-vpce-operator, resource: hostedcontrolplanes}
             exp_annotations:
               message: "The operator cannot list or watch hostedcontrolplanes, so objects that depend on them wait or go stale."
-              runbook_url: docs/runbooks.md#avowatchfailing
+              runbook_url: docs/operate/runbooks.md#avowatchfailing
       - {eval_time: 16m, alertname: AVOWatchFailing, exp_alerts: []}
 
   - interval: 1m
@@ -273,7 +273,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: db}
             exp_annotations:
               message: "The probe of VpcEndpoint team/db has not got through for 5 minutes."
-              runbook_url: docs/runbooks.md#avovpcendpointunreachable
+              runbook_url: docs/operate/runbooks.md#avovpcendpointunreachable
       - {eval_time: 22m, alertname: AVOVPCEndpointUnreachable, exp_alerts: []}
 
   # A domain that has never been verified is not lost.
@@ -297,7 +297,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: api}
             exp_annotations:
               message: "VpcEndpointService team/api has not been ready for 30 minutes."
-              runbook_url: docs/runbooks.md#avoendpointservicenotready
+              runbook_url: docs/operate/runbooks.md#avoendpointservicenotready
       - {eval_time: 9m, alertname: AVODomainVerificationLost, exp_alerts: []}
       - eval_time: 11m
         alertname: AVODomainVerificationLost
@@ -305,7 +305,7 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: api}
             exp_annotations:
               message: "The domain of VpcEndpointService team/api is no longer verified."
-              runbook_url: docs/runbooks.md#avodomainverificationlost
+              runbook_url: docs/operate/runbooks.md#avodomainverificationlost
       - {eval_time: 59m, alertname: AVOConnectionAwaitingAcceptance, exp_alerts: []}
       - eval_time: 61m
         alertname: AVOConnectionAwaitingAcceptance
@@ -313,4 +313,4 @@ tests:
           - exp_labels: {severity: warning, namespace: team, name: api}
             exp_annotations:
               message: "For an hour, connections to VpcEndpointService team/api have waited for acceptance."
-              runbook_url: docs/runbooks.md#avoconnectionawaitingacceptance
+              runbook_url: docs/operate/runbooks.md#avoconnectionawaitingacceptance

@@ -111,17 +111,17 @@ fn alerts_and_panels_name_only_exported_metrics_and_labels() {
 
 #[test]
 fn the_manual_lists_exactly_the_exported_metrics() {
-    let listed = matches(r"(?m)^\| `(\w+)` \| (?:gauge|counter|histogram) ", &read("docs/monitoring.md"));
+    let listed = matches(r"(?m)^\| `(\w+)` \| (?:gauge|counter|histogram) ", &read("docs/operate/monitoring.md"));
     assert_eq!(listed, matches(r"# TYPE aws_vpce_operator_(\w+)", &full_scrape().text));
 }
 
 #[tokio::test]
 async fn each_alert_has_a_runbook_and_fires_when_it_should() {
-    let (runbooks, cases) = (read("docs/runbooks.md"), parse(ALERT_TESTS));
+    let (runbooks, cases) = (read("docs/operate/runbooks.md"), parse(ALERT_TESTS));
     let cases: Vec<_> = items(&cases["tests"]).flat_map(|test| items(&test["alert_rule_test"])).collect();
     for alert in alerts() {
         let name = alert["alert"].as_str().unwrap();
-        assert_eq!(alert["annotations"]["runbook_url"], format!("docs/runbooks.md#{}", name.to_lowercase()));
+        assert_eq!(alert["annotations"]["runbook_url"], format!("docs/operate/runbooks.md#{}", name.to_lowercase()));
         assert!(runbooks.contains(&format!("\n## {name}\n")), "{name} has no runbook");
         let own = cases.iter().filter(|case| case["alertname"] == name);
         let outcomes: BTreeSet<_> = own.map(|case| case["exp_alerts"] == json!([])).collect();

@@ -1,6 +1,6 @@
 {{- if .Values.monitoring.enabled }}
 {{- $labels := merge (include "vpce.labels" . | fromYaml) .Values.monitoring.labels }}
-{{- $alerts := .Files.Get "files/alerts.yaml" | replace "docs/runbooks.md" .Values.monitoring.runbookUrl }}
+{{- $alerts := .Files.Get "files/alerts.yaml" | replace "docs/operate/runbooks.md" .Values.monitoring.runbookUrl }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:

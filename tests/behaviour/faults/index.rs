@@ -1,4 +1,4 @@
-//! `docs/guarantees.md` names only tests that exist.
+//! `docs/design/guarantees.md` names only tests that exist.
 
 use std::fs;
 use std::path::Path;
@@ -17,7 +17,7 @@ fn sources(dir: &Path) -> String {
 fn every_guarantee_names_a_test_that_exists() {
     let root = sandbox::repository();
     let code = sources(&root.join("src")) + &sources(&root.join("tests"));
-    let page = fs::read_to_string(root.join("docs/guarantees.md")).unwrap();
+    let page = fs::read_to_string(root.join("docs/design/guarantees.md")).unwrap();
     let tables = page.split("\n\n").filter(|block| block.starts_with("| Guarantee | Test |"));
     let rows: Vec<&str> = tables.flat_map(|table| table.lines().skip(2)).collect();
     assert!(!rows.is_empty());

@@ -1,4 +1,4 @@
-//! Crashes, faults and careless input leak nothing and lose nothing. `docs/guarantees.md` is the index.
+//! Crashes, faults and careless input leak nothing and lose nothing. `docs/design/guarantees.md` is the index.
 
 mod api_server;
 mod aws_errors;

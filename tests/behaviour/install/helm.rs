@@ -88,7 +88,7 @@ async fn a_release_of_the_usual_name_upgrades_its_crds() {
     assert_eq!(documents(&manifest).iter().filter(|it| it["kind"] == "CustomResourceDefinition").count(), 4);
 }
 
-/// By the steps in docs/install.md.
+/// By the steps in docs/start/install.md.
 #[tokio::test]
 async fn it_takes_over_an_existing_installation() {
     let (kube, stored) = cluster_with_predecessor().await;
