@@ -45,8 +45,15 @@ spec:
               acceptanceCriteria:
                 description: Which connections to accept.
                 properties:
+                  accountIds:
+                    description: Accept connections from these AWS accounts, and from those of `awsAccountOperatorAccount` if that is set too.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 1000
+                    type: array
                   alwaysAccept:
-                    description: Accept every connection. Wins over `awsAccountOperatorAccount`.
+                    description: Accept every connection. Wins over the other criteria.
                     type: boolean
                   awsAccountOperatorAccount:
                     description: Accept connections from the AWS accounts of aws-account-operator's Account objects.

@@ -452,6 +452,16 @@ spec:
                         required:
                         - name
                         type: object
+                      vpcEndpointServiceRef:
+                        description: A VpcEndpointService in this namespace, whose `status.serviceName` is used.
+                        properties:
+                          name:
+                            description: The object's name.
+                            maxLength: 256
+                            type: string
+                        required:
+                        - name
+                        type: object
                     type: object
                 type: object
               serviceRegion:
@@ -762,6 +772,10 @@ spec:
                           type: string
                         type: array
                     type: object
+                  keptGeneration:
+                    description: 'While the spec is not allowed: its last generation that was Ready, and so may still be repaired.'
+                    format: int64
+                    type: integer
                   migrating:
                     description: A move to private DNS was begun. Once private DNS is on, it is finished whatever the switches say.
                     type: boolean
@@ -942,6 +956,14 @@ spec:
                 items:
                   type: string
                 type: array
+              trafficPath:
+                description: '`PrivateDns` while the object is on another path, and a private DNS name in the VPC answers for its main name.'
+                enum:
+                - PrivateDns
+                - Route53
+                - ExternalDns
+                - None
+                type: string
               vpcEndpointId:
                 description: The endpoint's id.
                 type: string
@@ -980,10 +1002,10 @@ spec:
         x-kubernetes-validations:
         - fieldPath: .spec.serviceName
           message: no service is named; set serviceName or serviceNameRef
-          rule: '!(!((has(self.spec.serviceName) && size(self.spec.serviceName) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.name) && size(self.spec.serviceNameRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0))) || has(self.status)'
+          rule: '!(!((has(self.spec.serviceName) && size(self.spec.serviceName) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.name) && size(self.spec.serviceNameRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) > 0))) || has(self.status)'
         - fieldPath: .spec.serviceName
           message: no service is named; set serviceName or serviceNameRef
-          rule: '!(!((has(self.spec.serviceName) && size(self.spec.serviceName) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.name) && size(self.spec.serviceNameRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0))) || self.spec == oldSelf.spec'
+          rule: '!(!((has(self.spec.serviceName) && size(self.spec.serviceName) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.name) && size(self.spec.serviceNameRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0) || (has(self.spec.serviceNameRef) && has(self.spec.serviceNameRef.valueFrom) && has(self.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef) && has(self.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) && size(self.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) > 0))) || self.spec == oldSelf.spec'
         - fieldPath: .spec.region
           message: excludes vpc.autoDiscoverSubnets; give vpc.subnetIds
           rule: '!((has(self.spec.region) && size(self.spec.region) > 0) && (has(self.spec.vpc) && has(self.spec.vpc.autoDiscoverSubnets) && self.spec.vpc.autoDiscoverSubnets == true)) || has(self.status)'

@@ -524,6 +524,16 @@ spec:
                                 required:
                                 - name
                                 type: object
+                              vpcEndpointServiceRef:
+                                description: A VpcEndpointService in this namespace, whose `status.serviceName` is used.
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 256
+                                    type: string
+                                required:
+                                - name
+                                type: object
                             type: object
                         type: object
                       serviceRegion:
@@ -693,10 +703,10 @@ spec:
         x-kubernetes-validations:
         - fieldPath: .spec.template.spec.serviceName
           message: no service is named; set serviceName or serviceNameRef
-          rule: '!(!((has(self.spec.template.spec.serviceName) && size(self.spec.template.spec.serviceName) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.name) && size(self.spec.template.spec.serviceNameRef.name) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.valueFrom) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0))) || has(self.status)'
+          rule: '!(!((has(self.spec.template.spec.serviceName) && size(self.spec.template.spec.serviceName) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.name) && size(self.spec.template.spec.serviceNameRef.name) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.valueFrom) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.valueFrom) && has(self.spec.template.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef) && has(self.spec.template.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) && size(self.spec.template.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) > 0))) || has(self.status)'
         - fieldPath: .spec.template.spec.serviceName
           message: no service is named; set serviceName or serviceNameRef
-          rule: '!(!((has(self.spec.template.spec.serviceName) && size(self.spec.template.spec.serviceName) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.name) && size(self.spec.template.spec.serviceNameRef.name) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.valueFrom) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0))) || self.spec == oldSelf.spec'
+          rule: '!(!((has(self.spec.template.spec.serviceName) && size(self.spec.template.spec.serviceName) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.name) && size(self.spec.template.spec.serviceNameRef.name) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.valueFrom) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef) && has(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) && size(self.spec.template.spec.serviceNameRef.valueFrom.awsEndpointServiceRef.name) > 0) || (has(self.spec.template.spec.serviceNameRef) && has(self.spec.template.spec.serviceNameRef.valueFrom) && has(self.spec.template.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef) && has(self.spec.template.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) && size(self.spec.template.spec.serviceNameRef.valueFrom.vpcEndpointServiceRef.name) > 0))) || self.spec == oldSelf.spec'
         - fieldPath: .spec.template.spec.region
           message: excludes vpc.autoDiscoverSubnets; give vpc.subnetIds
           rule: '!((has(self.spec.template.spec.region) && size(self.spec.template.spec.region) > 0) && (has(self.spec.template.spec.vpc) && has(self.spec.template.spec.vpc.autoDiscoverSubnets) && self.spec.template.spec.vpc.autoDiscoverSubnets == true)) || has(self.status)'
