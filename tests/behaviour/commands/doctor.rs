@@ -73,7 +73,8 @@ async fn pasting_its_policy_mends_a_role_that_was_made_for_the_go_operator() {
         "route53:AssociateVPCWithHostedZone",
     ];
     assert_eq!(named(&before, "", "broken"), set(lacking));
-    assert_eq!(named(&before, "RBAC", "warning"), set(["nodes", &format!("configmaps in {NAMESPACE}")]));
+    let [config_maps, pods] = ["configmaps", "pods"].map(|resource| format!("{resource} in {NAMESPACE}"));
+    assert_eq!(named(&before, "RBAC", "warning"), set(["nodes", &config_maps, &pods]));
 
     assert_eq!(before["missingPolicies"][0]["principal"], cluster.user.arn);
     for action in entries(&before["missingPolicies"][0]["policy"]["Statement"]).flat_map(|it| entries(&it["Action"])) {

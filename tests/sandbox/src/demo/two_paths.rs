@@ -70,4 +70,6 @@ async fn show_probe(stage: &mut Stage<'_>, cluster: &Cluster, object: &Object) {
     stage.say.note("the service goes down in one zone, and three probes in a row fail");
     stage.say.note(&format!("Refused: {}", message(object.condition("Reachable", false, "Refused").await)));
     stage.network.set_listener('b', Listener::Accepts);
+    object.condition("Reachable", true, "ProbeSucceeded").await;
+    stage.say.success("the zone is back, and Reachable is true again");
 }
