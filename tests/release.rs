@@ -1,7 +1,7 @@
 //! What `scripts/release` makes. It is apart from the other tests, since it needs root or user namespaces.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 use sandbox::aws::Calls;
@@ -12,7 +12,8 @@ use sandbox::{NAME, Sandbox, repository, scratch};
 use serde_json::Value;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const TOOLS: &[&str] = &["actionlint==1.7.12", "bubblewrap==0.11.1", "buildah==1.43.0", "syft==1.44.0"];
+const TOOLS: &[&str] =
+    &["actionlint==1.7.12", "bubblewrap==0.11.1", "buildah==1.43.0", "netavark==1.17.2", "syft==1.44.0"];
 
 /// Runs a line of shell at the repository's root, with the tools on the PATH and `$DIST` set.
 async fn shell(dist: &Path, line: &str) -> Output {
@@ -21,6 +22,12 @@ async fn shell(dist: &Path, line: &str) -> Output {
     let mut command = Process::command("bash");
     command.current_dir(repository()).args(["-euo", "pipefail", "-c", line]).env("DIST", dist).env("VERSION", VERSION);
     command.env("PATH", format!("{}:{tools}:{helm}", std::env::var("PATH").unwrap())).env_remove("TAG");
+    // buildah looks for its policy file and netavark where a system package has them, and will not work without.
+    let home = scratch::dir().unwrap();
+    fs::create_dir(home.path().join(".config")).unwrap();
+    symlink(format!("{tools}/../etc/containers"), home.path().join(".config/containers")).unwrap();
+    command.env("HOME", home.path());
+    command.env("CONTAINERS_HELPER_BINARY_DIR", format!("{tools}/../lib/podman"));
     Process::output(command.env("BUILT", env!("CARGO_BIN_EXE_aws-vpce-operator"))).await.unwrap()
 }
 
