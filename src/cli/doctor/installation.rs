@@ -50,7 +50,7 @@ pub async fn crds(kube: &Client, config: &Config) -> Vec<Check> {
     let mut checks = Vec::new();
     for controller in controller::ALL.iter().filter(|controller| (controller.enabled)(config)) {
         let name = format!("CRDs of the {} controller", controller.name);
-        let fix = "run `aws-vpce-operator crds | kubectl apply --server-side -f -`";
+        let fix = "run `aws-vpce-operator crds | kubectl apply -f -`";
         checks.push(match once_described(kube, controller.kinds).await {
             Ok(()) => Check::passed(name, "are installed and current"),
             Err(CrdError::Missing(kind)) => Check::failed(name, format!("the {kind} CRD is not installed"), fix),
