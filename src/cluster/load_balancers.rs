@@ -13,7 +13,7 @@ use crate::watch::Cache;
 
 pub(crate) struct LoadBalancerServices {
     api: Api<Service>,
-    /// Each Service's UID, and the rest only if it is of type LoadBalancer.
+    /// Each Service's UID, and the rest only if it is of type LoadBalancer or is being deleted.
     cache: Cache<(String, Option<Arc<LoadBalancerService>>)>,
 }
 
@@ -55,15 +55,19 @@ impl LoadBalancerServices {
 }
 
 fn slim(service: Service) -> (String, Option<Arc<LoadBalancerService>>) {
-    let published = service.spec.as_ref().filter(|spec| spec.type_.as_deref() == Some("LoadBalancer")).map(|spec| {
-        let ingress = service.status.iter().flat_map(|it| &it.load_balancer).flat_map(|it| it.ingress.iter().flatten());
-        let tcp = spec.ports.iter().flatten().filter(|port| port.protocol.as_deref().is_none_or(|it| it == "TCP"));
-        Arc::new(LoadBalancerService {
-            key: format!("{}/{}", service.namespace().unwrap_or_default(), service.name_any()),
-            hostname: ingress.filter_map(|entry| entry.hostname.clone()).next(),
-            tcp_ports: tcp.filter_map(|port| port.port.try_into().ok()).collect(),
-            is_deleted: service.metadata.deletion_timestamp.is_some(),
-        })
-    });
+    // One whose type was changed still has its load balancer, for as long as that is published.
+    let is_deleted = service.metadata.deletion_timestamp.is_some();
+    let published =
+        service.spec.as_ref().filter(|spec| is_deleted || spec.type_.as_deref() == Some("LoadBalancer")).map(|spec| {
+            let ingress =
+                service.status.iter().flat_map(|it| &it.load_balancer).flat_map(|it| it.ingress.iter().flatten());
+            let tcp = spec.ports.iter().flatten().filter(|port| port.protocol.as_deref().is_none_or(|it| it == "TCP"));
+            Arc::new(LoadBalancerService {
+                key: format!("{}/{}", service.namespace().unwrap_or_default(), service.name_any()),
+                hostname: ingress.filter_map(|entry| entry.hostname.clone()).next(),
+                tcp_ports: tcp.filter_map(|port| port.port.try_into().ok()).collect(),
+                is_deleted,
+            })
+        });
     (service.uid().unwrap_or_default(), published)
 }

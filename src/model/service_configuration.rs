@@ -88,8 +88,12 @@ impl ServiceConfiguration {
     }
 
     /// An ARN ends in `loadbalancer/net/<name>/<id>`.
+    pub(crate) fn load_balancer_names(&self) -> impl Iterator<Item = &str> {
+        self.load_balancer_arns.iter().filter_map(|arn| arn.rsplit('/').nth(1))
+    }
+
     pub(crate) fn has_load_balancer_named(&self, name: &str) -> bool {
-        self.load_balancer_arns.iter().any(|arn| arn.rsplit('/').nth(1) == Some(name))
+        self.load_balancer_names().any(|other| other == name)
     }
 }
 

@@ -62,6 +62,14 @@ pub fn marker_owner(marker: &RecordSet) -> Option<(String, String)> {
     Some((cluster_id.to_owned(), field(&text, "resource")?.strip_prefix("vpcendpoint/")?.to_owned()))
 }
 
+/// Whether an operator wrote it for an object of this kind, in this scope.
+pub(in crate::plan) fn is_for(marker: &RecordSet, kind: &str, scope: &str) -> bool {
+    let text = marker.text().unwrap_or_default();
+    field(&text, "owner").is_some_and(|owner| owner.starts_with(OWNER_PREFIX))
+        && field(&text, "resource").and_then(|resource| resource.split('/').next()) == Some(kind)
+        && field(&text, "scope") == Some(scope)
+}
+
 pub(super) fn signature(cx: &Context<'_>, marker: &RecordSet) -> Signature {
     let text = marker.text().unwrap_or_default();
     match (field(&text, "owner").filter(|_| text.contains(HERITAGE)), field(&text, "scope")) {

@@ -137,6 +137,37 @@ async fn settings_converge_drift_is_undone_and_nothing_is_written_at_rest() {
 }
 
 #[tokio::test]
+async fn a_setting_that_aws_refuses_holds_up_no_other() {
+    let sandbox = Sandbox::new();
+    let it = Provider::start(&sandbox).await;
+    let object = it.publish(json!({})).await;
+    let status = object.ready().await;
+    sandbox.aws.allow_only(&it.cluster.user.arn, &iam::actions(&["endpoint-service", "endpoint-service-domain"]));
+
+    let edit = json!({"supportedRegions": ["us-gov-west-1"], "acceptanceRequired": true});
+    object.patch_spec(Spec(it.with_domain()).with(edit).0).await;
+    object.wait_until("the rest", |status| status.is_true("DomainVerified") && status.is_true("Stalled")).await;
+    eventually("the principal", async || it.service(&status).principals == Some([root_of(CUSTOMER)].into())).await;
+    let service = it.service(&status);
+    assert!(service.acceptance_required && service.remote_regions.is_empty());
+}
+
+#[tokio::test]
+async fn a_lost_endpoint_service_is_not_ready_though_its_load_balancer_cannot_be_read() {
+    let sandbox = Sandbox::new();
+    let it = Provider::start(&sandbox).await;
+    let object = it.publish(json!({})).await;
+    let status = object.ready().await;
+    let mut actions = iam::actions(&["endpoint-service"]);
+    actions.retain(|action| !action.starts_with("elasticloadbalancing:"));
+    sandbox.aws.allow_only(&it.cluster.user.arn, &actions);
+    object.wait_until("the failed read", |status| status.is_ready() && status.is_true("Degraded")).await;
+
+    sandbox.aws.delete_service(&status.service_id);
+    object.wait_until("not ready", |status| !status.is_ready() && status.service_id.is_empty()).await;
+}
+
+#[tokio::test]
 async fn everyone_is_allowed_only_while_acceptance_is_required() {
     let sandbox = Sandbox::new();
     let it = Provider::start(&sandbox).await;
@@ -190,8 +221,11 @@ async fn it_is_found_again_after_lost_status_replaced_when_lost_and_taken_up_aft
     object.patch_spec(json!({"deletionPolicy": "Retain"})).await;
     object.delete().await;
     assert_eq!(it.service(&second).tag("kubernetes.io/cluster/alpha"), Some("shared"));
-    let object = it.publish(it.with_domain()).await;
+    let retained = sandbox.aws.records(&it.zone.id);
+    let spec = Spec(it.with_domain()).with(json!({"serviceRef": {"name": "goalert"}}));
+    let object = it.cluster.apply(manifest("renamed", spec.0)).await;
     assert_eq!(object.ready().await.service_id, second.service_id);
+    eventually("the marker is the new object's", async || sandbox.aws.records(&it.zone.id) != retained).await;
 
     it.cluster.operator.kill();
     object.patch_status(json!(null)).await;

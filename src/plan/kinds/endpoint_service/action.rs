@@ -44,7 +44,7 @@ pub(crate) struct NewService {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum RetryKey {
     Create,
-    Modify(String),
+    Modify(Setting),
     Delete(String),
     /// A principal that AWS refuses must not keep another from being removed.
     Permit {
@@ -56,6 +56,26 @@ pub(crate) enum RetryKey {
     Tag,
     Untag,
     ChangeRecords(ZoneId),
+}
+
+/// What one modification changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Setting {
+    Acceptance,
+    PrivateName,
+    RegionsAndFamilies,
+    LoadBalancer,
+}
+
+impl Setting {
+    fn of(change: &ServiceChange) -> Self {
+        match change {
+            ServiceChange { acceptance_required: Some(_), .. } => Self::Acceptance,
+            ServiceChange { private_name: Some(_), .. } => Self::PrivateName,
+            _ if [&change.regions, &change.address_families] == [&Difference::default(); 2] => Self::LoadBalancer,
+            _ => Self::RegionsAndFamilies,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,7 +149,7 @@ impl Operation for ServiceAction {
     fn retry_key(&self) -> RetryKey {
         match self {
             Self::Create(_) => RetryKey::Create,
-            Self::Modify(id, _) => RetryKey::Modify(id.clone()),
+            Self::Modify(_, change) => RetryKey::Modify(Setting::of(change)),
             Self::Delete(id) => RetryKey::Delete(id.clone()),
             Self::Permit(_, change) => RetryKey::Permit { adds: !change.added.is_empty() },
             Self::Decide { endpoint_ids, .. } => RetryKey::Decide(endpoint_ids.clone()),

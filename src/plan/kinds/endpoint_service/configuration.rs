@@ -101,7 +101,7 @@ pub(super) fn check_state(cx: &Context<'_>, service: &ServiceConfiguration) -> V
     }
 }
 
-pub(super) fn principals(cx: &Context<'_>, service: &ServiceConfiguration) -> Verdict<Arc<BTreeSet<String>>> {
+fn principals(cx: &Context<'_>, service: &ServiceConfiguration) -> Verdict<Arc<BTreeSet<String>>> {
     read!(cx, Principals(service.id.clone()), Pace::Routine)?.ok_or_else(|| {
         ownership::watch(cx, service, Pace::Fast);
         cx.watch(crate::model::Query::Principals(service.id.clone()), Filter::all(), Pace::Fast);
@@ -114,22 +114,28 @@ pub(super) fn converge_settings(
     cx: &Context<'_>,
     spec: &ValidService,
     service: &ServiceConfiguration,
-    present: &BTreeSet<String>,
-) -> Vec<ServiceAction> {
+) -> Verdict<Vec<ServiceAction>> {
+    let present = principals(cx, service)?;
     let partition = service.load_balancer_arns.iter().find_map(|arn| arn.split(':').nth(1)).unwrap_or("aws");
     let wanted = spec.principals.iter().map(|principal| principal.in_partition(partition)).collect();
-    let Difference { added, removed } = Difference::between(present, &wanted);
+    let Difference { added, removed } = Difference::between(&present, &wanted);
     let mut change = changed_settings(cx, spec, service);
     change.acceptance_required.take_if(|is_required| !*is_required && present.contains(EVERYONE));
     let may_add = service.acceptance_required || !spec.acceptance_required;
 
     let permit = |added, removed| ServiceAction::Permit(service.id.clone(), Difference { added, removed });
+    // AWS refuses a call as a whole, and one setting that it refuses must not hold up the others.
+    let modify = |change: ServiceChange| {
+        (change != ServiceChange::default()).then(|| ServiceAction::Modify(service.id.clone(), Box::new(change)))
+    };
     let actions = [
         (!removed.is_empty()).then(|| permit(Vec::new(), removed)),
-        (change != ServiceChange::default()).then(|| ServiceAction::Modify(service.id.clone(), Box::new(change))),
+        modify(ServiceChange { acceptance_required: change.acceptance_required.take(), ..ServiceChange::default() }),
+        modify(ServiceChange { private_name: change.private_name.take(), ..ServiceChange::default() }),
+        modify(change),
         (!added.is_empty() && may_add).then(|| permit(added, Vec::new())),
     ];
-    actions.into_iter().flatten().collect()
+    Ok(actions.into_iter().flatten().collect())
 }
 
 /// The change that gives the service this load balancer and its zones, if it needs one.

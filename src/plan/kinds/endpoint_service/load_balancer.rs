@@ -6,7 +6,9 @@ use super::action::Timer;
 use super::context::{Context, read};
 use crate::api::field_error::quoted;
 use crate::api::values::Ports;
-use crate::model::{By, Filter, LoadBalancer, LoadBalancerService, Pace, Query, Source, Tags, tags};
+use crate::model::{
+    By, Filter, LoadBalancer, LoadBalancerService, Pace, Query, ServiceConfiguration, Source, Tags, tags,
+};
 use crate::plan::memory::{READ_LAG, after};
 use crate::plan::problem::{Problem, Verdict, listed, reason};
 
@@ -71,6 +73,20 @@ pub(super) fn find(cx: &Context<'_>, service: &LoadBalancerService) -> Verdict<A
             Err(Problem::waiting(reason::LOAD_BALANCER_PENDING, format!("The load balancer {name} is {state}")))
         }
     }
+}
+
+/// Whether the Service's load balancer is in this endpoint service. Without a hostname, only its tags tell.
+pub(super) fn is_in(
+    cx: &Context<'_>,
+    service: &LoadBalancerService,
+    configuration: &ServiceConfiguration,
+) -> Verdict<bool> {
+    if let Some(name) = service.load_balancer_name() {
+        return Ok(configuration.has_load_balancer_named(name));
+    }
+    let Some(name) = configuration.load_balancer_names().next() else { return Ok(false) };
+    let found = read!(cx, LoadBalancer(name.to_owned()), Pace::Routine)?;
+    Ok(found.is_some_and(|found| is_made_for(&found.tags, &service.key, &cx.wanted.cluster_id)))
 }
 
 /// Another cluster in the account can have a Service of the same name.

@@ -25,7 +25,7 @@ use crate::api::endpoint_service::{ServiceLedger, VpcEndpointServiceStatus, Writ
 use crate::api::valid::endpoint_service::ValidService;
 use crate::api::values::{DnsName, ZoneId};
 use crate::config::Config;
-use crate::model::{Cloud, LoadBalancerService, Need, Pace, ServiceConfiguration, Verification};
+use crate::model::{Cloud, LoadBalancerService, Need, Pace, ServiceConfiguration, State, Verification};
 use crate::plan::Plan;
 use crate::plan::memory::{ObjectMemory, Schedule};
 use crate::plan::problem::{Good, Kind, Problem, Verdict, reason};
@@ -50,8 +50,8 @@ pub(crate) fn plan(
         ServiceLedger { object_uid, owner, cluster_id, account_id, region, ..cx.previous.managed.clone() };
     let verdict = match (&wanted.spec, &wanted.kube_service) {
         (None, _) => remove(&cx, &mut draft),
-        (Some(_), Ok(kube_service)) if kube_service.is_deleted => withdraw(&cx, &mut draft, kube_service),
-        (Some(spec), _) => converge(&cx, &mut draft, spec),
+        (Some(spec), Ok(kube_service)) if kube_service.is_deleted => withdraw(&cx, &mut draft, spec, kube_service),
+        (Some(spec), kube_service) => converge(&cx, &mut draft, spec, kube_service.clone()),
     };
     draft.require(verdict);
     let (plan, attempts) = draft.finish(cx);
@@ -71,14 +71,19 @@ pub(crate) fn unplanned(
     draft.report(generation, false, now)
 }
 
-fn converge(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService) -> Verdict {
+fn converge(
+    cx: &Context<'_>,
+    draft: &mut Draft,
+    spec: &ValidService,
+    kube_service: Verdict<Arc<LoadBalancerService>>,
+) -> Verdict {
     if let Some(refusal) = cx.wanted.refusal.clone() {
         if ownership::own_services(cx, Pace::Routine.into())?.is_empty() {
             return Err(refusal);
         }
         draft.degradations.push(refusal);
     }
-    let load_balancer = cx.wanted.kube_service.clone().and_then(|it| Ok((load_balancer::find(cx, &it)?, it)));
+    let load_balancer = kube_service.and_then(|it| Ok((load_balancer::find(cx, &it)?, it)));
     let own = ownership::own_services(cx, cx.since_edit(Pace::Routine));
     let load_balancer = draft.require(load_balancer);
     if let Some((load_balancer, kube_service)) = &load_balancer
@@ -91,8 +96,15 @@ fn converge(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService) -> Verdict
     let own = own?;
     let Some((service, duplicates)) = own.split_first() else {
         forget_service(draft);
-        let Some((load_balancer, _)) = load_balancer else { return Ok(()) };
-
+        let Some((load_balancer, _)) = load_balancer else {
+            // Ready cannot hold without an endpoint service, whatever else could not be read.
+            draft.blockers.iter_mut().for_each(|problem| problem.unverified = false);
+            if !cx.previous.managed.records.is_empty() {
+                let removed = remove_last_records(cx, draft, None);
+                draft.prefer(removed);
+            }
+            return Ok(());
+        };
         let action = configuration::create_or_adopt(cx, spec, &load_balancer).map_err(Problem::verified)?;
         draft.status.managed.tag_keys = cx.wanted.tags.keys().cloned().collect();
         return draft.attempt(cx, [action]);
@@ -101,10 +113,7 @@ fn converge(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService) -> Verdict
     configuration::check_state(cx, service)?;
 
     // Who may connect is kept in order even while the load balancer is in doubt.
-    let settings = configuration::principals(cx, service)
-        .map(|present| configuration::converge_settings(cx, spec, service, &present));
-    let is_modified = settings.iter().flatten().any(|action| matches!(action, ServiceAction::Modify(..)));
-    let settled = settings.and_then(|actions| draft.attempt(cx, actions));
+    let settled = configuration::converge_settings(cx, spec, service).and_then(|actions| draft.attempt(cx, actions));
     draft.require(settled);
     let decides = spec.reject_unlisted || (spec.acceptance_required && !spec.accepted_account_ids.is_empty());
     let connections = connections::of(cx, service, cx.since_edit(if decides { Pace::Fast } else { Pace::Steady }));
@@ -112,7 +121,7 @@ fn converge(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService) -> Verdict
         draft.status.connections = Some(connections::count(&connections));
         let decided = draft.attempt(cx, connections::converge(spec, service, &connections));
         draft.prefer(decided);
-        if let Some((load_balancer, _)) = load_balancer.as_ref().filter(|_| !is_modified) {
+        if let Some((load_balancer, _)) = &load_balancer {
             let followed = configuration::follow_load_balancer(cx, service, load_balancer, &connections);
             let followed = followed.and_then(|action| draft.attempt(cx, action));
             draft.require(followed);
@@ -152,7 +161,7 @@ fn converge_domain(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService, ser
             Err(problem) => return draft.domain = Some(Err(problem)),
         };
         let published = spec.zone.as_ref().map_or(Ok(()), |zone| {
-            let (action, is_ours) = record::publish(cx, &zone.id, &record)?;
+            let (action, is_ours) = record::publish(cx, &zone.id, &record, ownership::was_adopted(service))?;
             let entry = WrittenRecord {
                 zone_id: zone.id.to_string(),
                 name: record.name.clone(),
@@ -213,21 +222,40 @@ fn remove_records(cx: &Context<'_>, draft: &mut Draft, kept: Option<&DnsName>, n
 }
 
 /// The Service is being deleted, and its load balancer cannot go until the endpoint service has.
-fn withdraw(cx: &Context<'_>, draft: &mut Draft, kube_service: &LoadBalancerService) -> Verdict {
+fn withdraw(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService, kube_service: &LoadBalancerService) -> Verdict {
     let message = format!("The Service {} is being deleted", kube_service.key);
     let own = ownership::own_services(cx, Pace::Routine.into())?;
-    let is_another =
-        |name| own.iter().any(|service| !service.has_load_balancer_named(name) && !service.state.is_going());
-    if kube_service.load_balancer_name().is_some_and(is_another) {
-        return Err(Problem::stalled(reason::SERVICE_DELETED, message).with_fix("name another in spec.serviceRef"));
-    } else if cx.wanted.retain && !own.is_empty() {
-        let fix =
-            "its load balancer cannot go while spec.deletionPolicy keeps the endpoint service, so set that to Delete";
-        return Err(Problem::stalled(reason::SERVICE_DELETED, message).with_fix(fix));
+    let mut kept = (cx.wanted.retain && !own.is_empty()).then_some(
+        "its load balancer cannot go while spec.deletionPolicy keeps the endpoint service, so set that to Delete",
+    );
+    for service in own.iter().filter(|service| !service.state.is_going()) {
+        if !load_balancer::is_in(cx, kube_service, service)? {
+            kept = Some("name another in spec.serviceRef");
+        }
     }
-    remove(cx, draft).map_err(Problem::verified)?;
+    if let Some(fix) = kept {
+        return converge(cx, draft, spec, Err(Problem::stalled(reason::SERVICE_DELETED, message).with_fix(fix)));
+    }
+    let removed = remove(cx, draft).map_err(Problem::verified);
+    if let Some(service) =
+        own.first().filter(|_| removed.as_ref().is_err_and(|it| it.reason == reason::CONNECTIONS_EXIST))
+    {
+        let restricted = restrict(cx, draft, spec, service);
+        draft.prefer(restricted);
+    }
+    removed?;
     Err(Problem::waiting(reason::SERVICE_DELETED, message + ", and is no longer published")
         .with_fix("create it again, or delete this object"))
+}
+
+/// Consumers can hold a withdrawal up for days. Meanwhile the spec can still shut them out.
+fn restrict(cx: &Context<'_>, draft: &mut Draft, spec: &ValidService, service: &ServiceConfiguration) -> Verdict {
+    let mut connections = connections::of(cx, service, Pace::Watchful.into())?;
+    // The withdrawal rejects these itself.
+    connections.retain(|it| it.state != State::PendingAcceptance);
+    let actions =
+        [configuration::converge_settings(cx, spec, service)?, connections::converge(spec, service, &connections)];
+    draft.attempt(cx, actions.into_iter().flatten().filter(|action| !action.widens(&cx.previous)))
 }
 
 /// Succeeds once nothing is left.
@@ -244,8 +272,12 @@ fn remove(cx: &Context<'_>, draft: &mut Draft) -> Verdict {
     let verdicts: Vec<Verdict> =
         own.iter().map(|it| delete_service(cx, draft, it, need, cx.wanted.reject_connections_on_delete)).collect();
     verdicts.into_iter().collect::<Verdict>()?;
+    remove_last_records(cx, draft, need.since)
+}
 
-    let need = Pace::Routine.since(cx.schedule.after_read_lag()?.max(need.since));
+/// For when no endpoint service is listed. It first waits for a listing that would show a new one.
+fn remove_last_records(cx: &Context<'_>, draft: &mut Draft, since: Option<Timestamp>) -> Verdict {
+    let need = Pace::Routine.since(cx.schedule.after_read_lag()?.max(since));
     ownership::own_services(cx, need)?;
     forget_service(draft);
     remove_records(cx, draft, None, need)

@@ -64,6 +64,11 @@ pub(super) fn converge_tags(cx: &Context<'_>, service: &ServiceConfiguration) ->
     (removal.into_iter().chain(set_tags(service, &wanted)).collect(), keys)
 }
 
+/// The tag stays, as `false`, once an object has taken the endpoint service up.
+pub(super) fn was_adopted(service: &ServiceConfiguration) -> bool {
+    service.tags.get(tags::ADOPTABLE).is_some()
+}
+
 /// Keeps a cluster's uninstaller from deleting it, and lets another object take it up.
 pub(super) fn retain(cx: &Context<'_>, service: &ServiceConfiguration) -> Option<ServiceAction> {
     set_tags(

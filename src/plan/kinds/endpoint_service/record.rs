@@ -13,16 +13,19 @@ use crate::plan::problem::{Problem, Verdict, reason};
 use crate::plan::route53::marker;
 
 const TTL: u32 = 300;
+const RESOURCE_KIND: &str = "vpcendpointservice";
 /// Goes between `txtPrefix` and a record's name in the name of its marker.
 const MARKER_KIND: &str = "txt-";
 /// Starts each value that AWS asks for. Any other in the same record set is someone else's.
 const VALUE_START: &str = "\"vpce:";
 
-/// The change, if one is needed, and whether the record is then ours to remove.
+/// The change, if one is needed, and whether the record is then ours to remove. The record that an operator wrote for an
+/// endpoint service is adopted with it.
 pub(super) fn publish(
     cx: &Context<'_>,
     zone_id: &ZoneId,
     wanted: &VerificationRecord,
+    is_adopted: bool,
 ) -> Verdict<(Option<ServiceAction>, bool)> {
     let (name, value) = (DnsName::from_aws(&wanted.name), format!("\"{}\"", wanted.value));
     dns_names::check_filters(cx.config, "spec.privateDns.name", &name)?;
@@ -30,20 +33,24 @@ pub(super) fn publish(
     let records = records(cx, zone_id, Pace::Routine.into())?;
     let present = text_at(&records, &name);
     let has_value = present.is_some_and(|set| set.values.contains(&value));
-    let is_ours = own_names(cx, zone_id, &records).contains(&name);
+    let marker = marker_for(cx, &name);
+    let present_marker = text_at(&records, &marker.name);
+    let inherited = present_marker
+        .filter(|set| is_adopted && set.text() != marker.text() && marker::is_for(set, RESOURCE_KIND, &scope(cx)));
+    let is_ours = inherited.is_some() || own_names(cx, zone_id, &records).contains(&name);
     if has_value && !is_ours {
         return Ok((None, false));
     }
-    let marker = marker_for(cx, &name);
     let is_foreign = |set: &&Arc<RecordSet>| set.kind != "TXT" || set.has_routing_policy || !is_ours;
-    let at_marker = records.at(&marker.name).filter(|set| set.text() != marker.text());
+    let at_marker = records.at(&marker.name).filter(|set| set.text() != marker.text() && Some(*set) != inherited);
     if let Some(other) = records.at(&name).filter(is_foreign).chain(at_marker).next() {
         let message =
             format!("spec.privateDns: hosted zone {zone_id} has the record {other}, which is not this object's");
         return Err(Problem::stalled(reason::CONFLICT, message).with_fix("delete it if it is unused"));
     }
     let mut changes = if has_value { Vec::new() } else { replace_value(&name, present, Some(value)) };
-    changes.extend(text_at(&records, &marker.name).is_none().then_some(Change::Create(marker)));
+    changes.extend(inherited.map(|set| Change::Delete(RecordSet::clone(set))));
+    changes.extend((present_marker.is_none() || inherited.is_some()).then_some(Change::Create(marker)));
     Ok(((!changes.is_empty()).then(|| ServiceAction::ChangeRecords(zone_id.clone(), changes)), true))
 }
 
@@ -115,12 +122,15 @@ fn marked_names(marker: &RecordSet) -> impl Iterator<Item = DnsName> {
         .into_iter()
 }
 
+fn scope(cx: &Context<'_>) -> String {
+    format!("{}/{}", cx.wanted.account_id, cx.wanted.region)
+}
+
 fn marker_text(cx: &Context<'_>) -> String {
     let wanted = cx.wanted;
-    let (resource, scope) =
-        (format!("vpcendpointservice/{}", wanted.object_key), format!("{}/{}", wanted.account_id, wanted.region));
+    let resource = format!("{RESOURCE_KIND}/{}", wanted.object_key);
     // Clusters that share an id by mistake each have a record of their own.
-    format!("{},external-dns/instance={}", marker::text_for(&wanted.cluster_id, &resource, &scope), wanted.owner_id)
+    format!("{},external-dns/instance={}", marker::text_for(&wanted.cluster_id, &resource, &scope(cx)), wanted.owner_id)
 }
 
 fn marker_for(cx: &Context<'_>, name: &DnsName) -> RecordSet {
