@@ -703,6 +703,9 @@ spec:
                             type: string
                         type: object
                         x-kubernetes-map-type: atomic
+                      secretRoleArn:
+                        description: The role that the Secret names, if it is outside the operator's namespace.
+                        type: string
                     type: object
                   format:
                     description: The version of the format of these notes. Absent in version 1.

@@ -136,6 +136,9 @@ pub struct UsedCredentials {
     /// The Secret of `awsCredentialOverrideRef`.
     #[serde(skip_serializing_if = "is_unset")]
     pub secret: SecretReference,
+    /// The role that the Secret names, if it is outside the operator's namespace.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub secret_role_arn: String,
     /// The role of `assumeRoleArn`.
     #[serde(skip_serializing_if = "is_unset")]
     pub role_arn: String,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Age, ClusterState, Environment};
 use crate::api::endpoint::SecretReference;
-use crate::api::ledger::{UsedAssociation, UsedCredentials};
+use crate::api::ledger::UsedAssociation;
 use crate::model::Identity;
 use crate::plan::{Problem, policy, reason};
 
@@ -13,22 +13,25 @@ const ASSOCIATION_FIELD: &str = "spec.customDns.route53PrivateHostedZone.associa
 /// How old a Secret may be when someone is waiting on the object.
 pub(crate) const FRESH: Duration = Duration::from_secs(1);
 
+/// Whom a Secret stands for.
+pub(crate) struct SecretIdentity {
+    pub identity: Identity,
+    /// The role, if someone other than the operator's owners chose it. A namespace's policy applies to it.
+    pub role_arn: Option<String>,
+}
+
 impl ClusterState {
-    pub(crate) async fn identity(
+    /// The operator's own if no Secret is named.
+    pub(crate) async fn override_identity(
         &self,
         namespace: &str,
-        credentials: &UsedCredentials,
+        secret: &SecretReference,
         age: Age,
-    ) -> Result<Identity, Problem> {
-        let mut identity = match &credentials.secret {
-            secret if secret.name.is_empty() => Identity::Default,
-            secret => self.identity_in(secret, namespace, OVERRIDE_FIELD, age).await?,
-        };
-        if !credentials.role_arn.is_empty() && !credentials.role_ignored {
-            self.environment.check_role(&credentials.role_arn, "spec.assumeRoleArn")?;
-            identity = identity.assuming(&credentials.role_arn);
+    ) -> Result<SecretIdentity, Problem> {
+        if secret.name.is_empty() {
+            return Ok(SecretIdentity { identity: Identity::Default, role_arn: None });
         }
-        Ok(identity)
+        self.identity_in(secret, namespace, OVERRIDE_FIELD, age).await
     }
 
     /// Whom an association is made or undone as.
@@ -38,7 +41,16 @@ impl ClusterState {
         link: &UsedAssociation,
         age: Age,
     ) -> Result<Identity, Problem> {
-        self.identity_in(&link.secret, namespace, ASSOCIATION_FIELD, age).await
+        // Cleanup must work after a policy has been tightened.
+        let policy = self
+            .environment
+            .config()
+            .policy_for(namespace, &self.operator_namespace)
+            .filter(|_| matches!(age, Age::AtMost(_)));
+        let SecretIdentity { identity, role_arn } =
+            self.identity_in(&link.secret, namespace, ASSOCIATION_FIELD, age).await?;
+        let refusal = policy.zip(role_arn).and_then(|(policy, arn)| policy::of_role(&policy, ASSOCIATION_FIELD, &arn));
+        policy::problem(refusal.as_slice()).map_or(Ok(identity), Err)
     }
 
     async fn identity_in(
@@ -47,7 +59,7 @@ impl ClusterState {
         object_namespace: &str,
         field: &str,
         age: Age,
-    ) -> Result<Identity, Problem> {
+    ) -> Result<SecretIdentity, Problem> {
         let namespace = if secret.namespace.is_empty() { object_namespace } else { &secret.namespace };
         if !self.environment.config().allows_secret_in(namespace, object_namespace, &self.operator_namespace) {
             let message = format!("{field}: Secrets in namespace {namespace} may not be used");
@@ -58,15 +70,14 @@ impl ClusterState {
         let identity =
             identity.map_err(|problem| Problem { message: format!("{field}: {}", problem.message), ..problem })?;
         // A role is assumed with the operator's own rights, so whoever can write a Secret must not choose it freely.
-        if let (Identity::Role { arn, .. }, false) = (&identity, namespace == self.operator_namespace) {
-            self.environment.check_role(arn, field)?;
-            // Cleanup must work after a policy has been tightened.
-            let policy = self.environment.config().policy_for(object_namespace, &self.operator_namespace);
-            let refusal =
-                policy.filter(|_| matches!(age, Age::AtMost(_))).and_then(|it| policy::of_role(&it, field, arn));
-            policy::problem(refusal.as_slice()).map_or(Ok(()), Err)?;
-        }
-        Ok(identity)
+        let role_arn = match &identity {
+            Identity::Role { arn, .. } if namespace != self.operator_namespace => {
+                self.environment.check_role(arn, field)?;
+                Some(arn.clone())
+            }
+            _ => None,
+        };
+        Ok(SecretIdentity { identity, role_arn })
     }
 }
 

@@ -71,7 +71,8 @@ impl ClusterState {
 
     fn own_names(&self) -> Vec<DnsName> {
         let base = self.references.base_domain("cluster", "").ok();
-        let beneath = |base| ["api", "api-int", "apps"].map(|label| DnsName::from_aws(&format!("{label}.{base}")));
+        let labels = ["api", "api-int", "apps", "oauth-openshift.apps", "console-openshift-console.apps"];
+        let beneath = |base| labels.map(|label| DnsName::from_aws(&format!("{label}.{base}")));
         let api_servers = self.environment.infrastructure.facts().map(|facts| facts.api_servers.clone());
         base.into_iter().flat_map(beneath).chain(api_servers.into_iter().flatten()).collect()
     }

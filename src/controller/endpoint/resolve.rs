@@ -13,7 +13,7 @@ use crate::api::values::identifiers;
 use crate::api::{VpcEndpoint, VpcEndpointStatus};
 use crate::aws::{Account, Reader};
 use crate::cluster::{Age, FRESH, cluster_unknown};
-use crate::model::{Answer, Class, Failure, Filter, Pace, Query};
+use crate::model::{Answer, Class, Failure, Filter, Identity, Pace, Query};
 use crate::plan::{self, Action, Cause, Goal, Kind, Problem, Subject, policy, reason};
 
 const WAY_OUT: &str = "If its namespace is being deleted, create the Secret in the operator's namespace, and point \
@@ -90,7 +90,21 @@ impl EndpointReconciler {
         region: &str,
         age: Age,
     ) -> Result<Account, Problem> {
-        let identity = self.identity(namespace, credentials, age).await?;
+        let base = self.override_identity(namespace, &credentials.secret, age).await?;
+        self.connect_from(base.identity, credentials, region).await
+    }
+
+    /// `identity` is that of the credentials' Secret.
+    async fn connect_from(
+        &self,
+        mut identity: Identity,
+        credentials: &UsedCredentials,
+        region: &str,
+    ) -> Result<Account, Problem> {
+        if !credentials.role_arn.is_empty() && !credentials.role_ignored {
+            self.environment.check_role(&credentials.role_arn, "spec.assumeRoleArn")?;
+            identity = identity.assuming(&credentials.role_arn);
+        }
         self.aws.connect(&identity, region).await.map_err(|failure| Problem::from(&failure))
     }
 
@@ -145,9 +159,14 @@ impl EndpointReconciler {
             let access = access?;
             subject.credentials = credentials(&access);
             self.check_credentials(subject, object, &access, status)?;
-            subject.credentials.role_ignored = self.was_made_without_role(subject, object, status).await?;
+            let base = self.override_identity(&subject.namespace, &subject.credentials.secret, Age::AtMost(max_age));
+            let base = base.await.map_err(Problem::unverified)?;
+            subject.credentials.secret_role_arn = base.role_arn.unwrap_or_default();
+            self.check_secret_role(subject, object, status)?;
+            subject.credentials.role_ignored =
+                self.was_made_without_role(subject, object, status, &base.identity).await?;
             let account = self
-                .connect(&subject.namespace, &subject.credentials, &subject.region, max_age)
+                .connect_from(base.identity, &subject.credentials, &subject.region)
                 .await
                 .map_err(Problem::unverified)?;
             if is_right(&account) {
@@ -191,8 +210,9 @@ impl EndpointReconciler {
         access: &Access,
         status: &VpcEndpointStatus,
     ) -> Result<(), Problem> {
-        let is_same =
-            |used: &UsedCredentials| UsedCredentials { role_ignored: false, ..used.clone() } == subject.credentials;
+        let is_same = |used: &UsedCredentials| {
+            (&used.secret, &used.role_arn) == (&subject.credentials.secret, &subject.credentials.role_arn)
+        };
         let is_in_use = status.names_resources() && status.managed.credentials.as_deref().is_some_and(is_same);
         if is_in_use || plan::left_by_go_operator(status) {
             return Ok(());
@@ -203,12 +223,31 @@ impl EndpointReconciler {
         policy::problem(&refusals).map_or(Ok(()), Err)
     }
 
+    /// The same for the role that the Secret names, which can change with no edit of the object.
+    fn check_secret_role(
+        &self,
+        subject: &Subject,
+        object: &VpcEndpoint,
+        status: &VpcEndpointStatus,
+    ) -> Result<(), Problem> {
+        let used = status.managed.credentials.as_ref().filter(|_| status.names_resources());
+        if used.is_some_and(|used| used.secret_role_arn == subject.credentials.secret_role_arn)
+            || plan::left_by_go_operator(status)
+        {
+            return Ok(());
+        }
+        let refusals: Vec<_> =
+            self.policies(object).iter().filter_map(|it| policy::of_secret_role(it, &subject.credentials)).collect();
+        policy::problem(&refusals).map_or(Ok(()), Err)
+    }
+
     /// The Go operator ignored `assumeRoleArn`, so what it made is in the account of the other credentials.
     async fn was_made_without_role(
         &self,
         subject: &Subject,
         object: &VpcEndpoint,
         status: &VpcEndpointStatus,
+        without: &Identity,
     ) -> Result<bool, Problem> {
         if subject.credentials.role_arn.is_empty() || status.author() == Author::ThisOperator {
             let was_ignored = status.managed.credentials.as_ref().is_some_and(|used| used.role_ignored);
@@ -221,8 +260,7 @@ impl EndpointReconciler {
             return Ok(false);
         }
         // Status may have been lost, so only that account can tell.
-        let without = UsedCredentials { role_ignored: true, ..subject.credentials.clone() };
-        let account = self.connect(&subject.namespace, &without, &subject.region, FRESH).await?;
+        let account = self.aws.connect(without, &subject.region).await.map_err(|failure| Problem::from(&failure))?;
         let recently = crate::clock::now().checked_sub(plan::READ_LAG).ok();
         let tagged = [Filter::cluster(&subject.cluster_id)];
         match Reader::fetch_filtered(&account, Query::Endpoints, &tagged, Pace::Routine.since(recently)).await {
@@ -244,7 +282,7 @@ fn credentials(access: &Access) -> UsedCredentials {
     UsedCredentials {
         secret: secret.unwrap_or_default(),
         role_arn: access.assume_role_arn.clone().unwrap_or_default(),
-        role_ignored: false,
+        ..UsedCredentials::default()
     }
 }
 

@@ -34,13 +34,13 @@ pub fn plan(input: &Input<'_>, memory: &mut ObjectMemory<Action>) -> Plan {
     let mut outcome = cx.draft(cx.previous.clone(), |plan| match input.goal {
         Goal::Converge(wanted) => {
             let mut admitted = admit(&cx, plan, wanted)?;
-            restriction = admitted.restriction.take();
+            restriction = admitted.restriction.take().map(|it| (it, plan.status.clone()));
             converge(&cx, plan, &admitted)
         }
         Goal::Remove(removal) => removal::remove(&cx, plan, removal),
     });
-    if let Some(restriction) = restriction {
-        restriction.apply(&mut outcome);
+    if let Some((restriction, before)) = restriction {
+        restriction.apply(&before, &mut outcome);
     }
     takeover::stop_deferring(&mut outcome.status.managed.inherited, &outcome.findings.in_sync);
     report::finish(cx, outcome)

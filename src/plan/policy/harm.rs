@@ -63,11 +63,20 @@ fn of_new_zone(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory, drift: 
         let zones = cx.vpc_zones(&vpc_id, cx.since_edit(Pace::Rare))?;
         let is_safe =
             |name: &&DnsName| zones.iter().any(|zone| name.is_within(&zone.name) && zone.name.is_within(domain));
-        if let Some(name) = covered.iter().find(|name| !is_safe(name)) {
+        for name in covered.iter().filter(|name| !is_safe(name)) {
+            if wanted.cluster_names.contains(name) && is_elsewhere(cx, wanted, inventory, &vpc_id)? {
+                continue;
+            }
             cx.watch(Query::VpcZones(vpc_id.clone()), cx.blocked_pace());
             let problem = format!("a new zone {domain} would hide {name} from {vpc_id}, and the cluster needs that");
             return Ok(vec![Invalid::new(problem, "choose a longer domain, or select a zone that exists").at(ZONE)]);
         }
     }
     Ok(Vec::new())
+}
+
+/// Whether the cluster is known to be in another VPC.
+fn is_elsewhere(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory, vpc_id: &str) -> Verdict<bool> {
+    let own = resolved::cluster_vpcs(cx, wanted, inventory)?;
+    Ok(!own.is_empty() && !own.contains(vpc_id))
 }

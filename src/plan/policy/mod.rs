@@ -12,7 +12,8 @@ mod written;
 pub(crate) use self::count::Standings;
 pub(super) use self::restriction::Restriction;
 pub(crate) use self::written::{
-    Refusals, of_acceptance, of_credentials, of_endpoint, of_role, of_service, of_template, offline, too_many,
+    Refusals, of_acceptance, of_credentials, of_endpoint, of_role, of_secret_role, of_service, of_template, offline,
+    too_many,
 };
 use super::input::Wanted;
 use super::inventory::Inventory;
@@ -20,6 +21,7 @@ use super::problem::{Problem, Verdict, reason};
 use super::step::{Context, DriftPolicy, Outcome, status_part};
 use crate::api::endpoint_status::Author;
 use crate::api::{FieldError, conditions};
+use crate::model::State;
 
 status_part!(PolicyStatus {} managed { kept_generation: i64 });
 
@@ -46,13 +48,15 @@ pub(super) fn judge(
         }
 
         let (stored, generation) = (cx.input.stored, cx.subject.generation);
-        let is_ready =
-            stored.observed_generation == generation && conditions::is_true(&stored.conditions, conditions::READY);
+        // While an endpoint is being modified it is Ready, though what the spec adds has not been planned yet.
+        let is_ready = stored.observed_generation == generation
+            && conditions::is_true(&stored.conditions, conditions::READY)
+            && stored.status == State::Available.as_str();
         if is_ready || stored.author() == Author::GoOperator {
             step.status.kept_generation = generation;
         }
         step.findings.degrade(problem.clone());
-        Ok(Some(Restriction::new(problem, wanted, step.status.kept_generation == generation)))
+        Ok(Some(Restriction::new(problem, wanted, inventory, step.status.kept_generation == generation)))
     })
 }
 
@@ -61,6 +65,7 @@ fn refusal(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory, drift: &Dri
     let mut refusals = Vec::new();
     for policy in &wanted.policies {
         refusals.extend(of_endpoint(policy, &cx.subject.namespace, &wanted.spec, Some(&wanted.service)));
+        refusals.extend(of_secret_role(policy, &cx.subject.credentials));
     }
     for policy in &wanted.policies {
         if refusals.is_empty() {

@@ -55,6 +55,13 @@ pub(super) fn vpcs(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory) -> 
     if present.is_empty() { network::allowed_vpcs(cx, wanted, inventory) } else { Ok(present) }
 }
 
+/// The cluster's own, whichever the spec selects.
+pub(super) fn cluster_vpcs(cx: &Context<'_>, wanted: &Wanted, inventory: &Inventory) -> Verdict<BTreeSet<String>> {
+    let mut plain = wanted.clone();
+    plain.spec.subnets = Subnets::Discover { vpcs: VpcPool::Cluster, subnet_tags: Vec::new() };
+    network::cluster_vpcs(cx, &plain, &inventory.groups)
+}
+
 fn of_vpcs(
     cx: &Context<'_>,
     policy: &AppliedPolicy,
@@ -66,9 +73,7 @@ fn of_vpcs(
     if unlisted.is_empty() {
         return Ok(Vec::new());
     }
-    let mut plain = wanted.clone();
-    plain.spec.subnets = Subnets::Discover { vpcs: VpcPool::Cluster, subnet_tags: Vec::new() };
-    let own = network::cluster_vpcs(cx, &plain, &inventory.groups)?;
+    let own = cluster_vpcs(cx, wanted, inventory)?;
     Ok(unlisted
         .into_iter()
         .filter(|id| !own.contains(*id))

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use crate::api::FieldError;
 use crate::api::field_error::Invalid;
+use crate::api::ledger::UsedCredentials;
 use crate::api::valid::endpoint_service::ValidService;
 use crate::api::valid::{Access, Dns, Route53, SecretRef, ServiceSource, Subnets, ValidSpec, VpcPool, ZoneSelector};
 use crate::api::values::DnsName;
@@ -30,6 +31,11 @@ pub(super) fn of_name(policy: &AppliedPolicy, field: &str, name: &DnsName) -> Op
 
 pub(crate) fn of_role(policy: &AppliedPolicy, field: &str, arn: &str) -> Option<FieldError> {
     unless(policy.matches(&policy.rules.role_arns, arn), policy, field, format_args!("the role {arn}"), "roleArns")
+}
+
+pub(crate) fn of_secret_role(policy: &AppliedPolicy, credentials: &UsedCredentials) -> Option<FieldError> {
+    let arn = Some(&credentials.secret_role_arn).filter(|arn| !arn.is_empty())?;
+    of_role(policy, "spec.awsCredentialOverrideRef", arn)
 }
 
 fn of_secret(policy: &AppliedPolicy, field: &str, namespace: &str, secret: &SecretRef) -> Option<FieldError> {

@@ -34,7 +34,7 @@ fn dual_stack_sandbox() -> Sandbox {
 }
 
 /// Waits until `look` finds what is expected.
-async fn becomes<T: PartialEq<U> + Debug, U: Debug>(expected: U, mut look: impl AsyncFnMut() -> T) {
+pub async fn becomes<T: PartialEq<U> + Debug, U: Debug>(expected: U, mut look: impl AsyncFnMut() -> T) {
     eventually_ok(&format!("{expected:?}"), async || {
         let found = look().await;
         anyhow::ensure!(found == expected, "found {found:?}");

@@ -1,7 +1,7 @@
 //! What is refused with no policy.
 
 use futures::future::join_all;
-use sandbox::aws::Calls;
+use sandbox::aws::{Calls, Vpc};
 use sandbox::{NAMESPACE, Sandbox};
 use serde_json::json;
 
@@ -23,6 +23,7 @@ async fn another_objects_group_and_a_zone_that_hides_what_the_cluster_needs() {
         (in_zone("com"), "would hide"),
         (in_zone("us-gov-east-1.amazonaws.com"), "would hide us-gov-east-1.amazonaws.com"),
         (in_zone(&apps), &apps),
+        (in_zone(&format!("oauth-openshift.{apps}")), "would hide oauth-openshift"),
     ];
     let attempts = cases.iter().enumerate().map(async |(index, (spec, cause))| {
         refused(&create(&cluster, &format!("case-{index}"), spec).await, cause).await;
@@ -34,6 +35,10 @@ async fn another_objects_group_and_a_zone_that_hides_what_the_cluster_needs() {
     for (name, domain) in [("own", cluster.nodes.base_domain.as_str()), ("one", "sqs.us-gov-east-1.amazonaws.com")] {
         create(&cluster, name, &in_zone(domain).hostname("db")).await.ready().await;
     }
+    // The cluster does not resolve names in another VPC.
+    let other = sandbox.aws.add_cluster(&sandbox.aws.add_vpc(Vpc::default()).id, "other");
+    let elsewhere = json!({"vpc": {"autoDiscoverSubnets": false, "subnetIds": other.subnet_ids}, "securityGroup": {"useVpcCidr": true}});
+    create(&cluster, "elsewhere", &in_zone(&apps).with(elsewhere)).await.ready().await;
     owner.delete().await;
 }
 
