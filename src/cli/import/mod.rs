@@ -108,8 +108,11 @@ pub async fn run(target: &Target, args: &Args) -> anyhow::Result<Outcome> {
         let ids = lacking_consent.join(" ");
         format!("aws ec2 create-tags --region {region} --resources {ids} --tags Key={},Value=true", tags::ADOPTABLE)
     });
-    let documents: String =
-        items.iter().map(|item| Ok(format!("---\n{}", serde_yaml::to_string(item)?))).collect::<anyhow::Result<_>>()?;
+    // This serializer also quotes what kubectl would take for a boolean, such as `no`.
+    let documents: String = items
+        .iter()
+        .map(|item| Ok(format!("---\n{}", serde_saphyr::to_string(item)?)))
+        .collect::<anyhow::Result<_>>()?;
     let report = Report { api_version: "v1", kind: "List", items, consent_command };
     args.inquiry.output.print(&report, |report| {
         let comment = |command| {

@@ -110,7 +110,7 @@ fn modify(step: &mut Draft<'_, CreationStatus>, target: &Target<'_>, own: &Endpo
     }
     match modified {
         Err(problem) if lacks_routes => return Err(problem.verified()),
-        other => step.findings.degrade_on(other),
+        other => readiness::report_modification(step, other),
     }
     Ok(())
 }

@@ -34,16 +34,21 @@ pub(in crate::plan) fn modify_and_judge(
             if current.state != State::Available {
                 step.watch_endpoint(current);
             }
-            match modified {
-                Err(problem) if problem.kind == Kind::Stalled && problem.reason != reason::ACCESS_DENIED => {
-                    step.findings.block(problem)
-                }
-                other => step.findings.degrade_on(other),
-            }
+            report_modification(step, modified);
             Ok(Good(State::Available.as_str(), format!("{} is available", current.id)))
         };
         step.findings.require(condition::ENDPOINT, verdict);
     })
+}
+
+/// For an endpoint that serves. It is not Ready if AWS refuses what the spec asks for.
+pub(super) fn report_modification<S>(step: &mut Draft<'_, S>, modified: Verdict) {
+    match modified {
+        Err(problem) if problem.kind == Kind::Stalled && problem.reason != reason::ACCESS_DENIED => {
+            step.findings.block(problem)
+        }
+        other => step.findings.degrade_on(other),
+    }
 }
 
 pub(super) fn modify<S>(

@@ -84,6 +84,13 @@ fn is_unused(
         let mut others = target.inventory.endpoints.for_service(&endpoint.vpc_id, &endpoint.service);
         return is_replaced || (endpoint.private_dns && others.any(|other| other.state.is_live()));
     }
+    // An adopted gateway that is left as found does not take over this one's routes.
+    if endpoint.is_gateway
+        && endpoint.service == target.endpoints.service
+        && target.policy.is_deferred(DriftKind::Subnets)
+    {
+        return false;
+    }
     let formers = &mut step.status.former_endpoints;
     let index = match formers.iter().position(|former| former.id == endpoint.id) {
         _ if endpoint.subnet_ids.is_empty() || endpoint.state == State::PendingAcceptance => return true,

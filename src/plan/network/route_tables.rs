@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::discovery::{Discovery, Fit};
 use super::subnets::SubnetStatus;
 use crate::api::valid::Subnets;
-use crate::model::{By, Query, RouteTable, VpcId};
+use crate::model::{By, Query, RouteTable, Subnet, VpcId, tags};
 use crate::plan::input::{Subject, Wanted};
 use crate::plan::problem::{Problem, Verdict, reason};
 use crate::plan::step::{Context, Outcome};
@@ -57,10 +57,20 @@ fn own_subnets(
     let mut discovery = Discovery::new(wanted, &cx.subject.cluster_id, &listing, None);
     discovery.assume_nodes_in(with_nodes);
     let is_selected = matches!(&wanted.spec.subnets, Subnets::Discover { subnet_tags, .. } if !subnet_tags.is_empty());
-    let found = discovery.in_vpc(vpc_id).into_iter();
-    let found = found.filter(|(fit, _)| is_selected || *fit <= Fit::Tagged || *fit == Fit::Public);
-    let of_nodes = with_nodes.iter().filter(|id| listing.get(id).is_some_and(|it| discovery.fit(it).is_some()));
-    Ok(found.map(|(_, subnet)| &subnet.id).chain(of_nodes).cloned().collect())
+    let is_anothers = |subnet: &Subnet| {
+        subnet.tags.clusters().all(|(id, _)| id != cx.subject.cluster_id)
+            && subnet.tags.clusters().any(|(_, value)| value == tags::OWNED)
+    };
+    let found: Vec<(Fit, &String)> = listing
+        .in_vpc(vpc_id)
+        .filter(|subnet| with_nodes.contains(&subnet.id) || !is_anothers(subnet))
+        .filter_map(|subnet| Some((discovery.fit(subnet)?, &subnet.id)))
+        .collect();
+    let has_private = found.iter().any(|(fit, _)| *fit <= Fit::Tagged);
+    let counts = |(fit, id): &(Fit, &String)| {
+        is_selected || *fit <= Fit::Tagged || with_nodes.contains(id) || (*fit == Fit::Public && !has_private)
+    };
+    Ok(found.into_iter().filter(counts).map(|(_, id)| id.clone()).collect())
 }
 
 /// The tables of `routeTableIds`, which exist and are in one VPC.

@@ -28,6 +28,8 @@ pub(in crate::plan) struct Publication {
     pub cluster_name: Option<DnsName>,
     /// The zone came with a takeover, and is not the one that the spec selects.
     pub is_zone_kept: bool,
+    /// Zonal names wait for a modification to end.
+    pub has_names_to_come: bool,
 }
 
 impl Publication {
@@ -76,12 +78,14 @@ pub(in crate::plan) fn prepare(
         let mut shared_names: Vec<DnsName> =
             spec.hostnames.iter().map(|host| host.under(zone.name()).map_err(invalid)).collect::<Verdict<_>>()?;
 
-        let mut zonal_names = BTreeMap::new();
+        let (mut zonal_names, mut has_names_to_come) = (BTreeMap::new(), false);
         for available in if spec.zonal_hostnames.is_empty() { Vec::new() } else { zones? } {
             for hostname in &spec.zonal_hostnames {
                 let labels = hostname.in_zone(&available.name, &available.id);
                 let name = labels.and_then(|labels| Hostname::Labels(labels).under(zone.name())).map_err(invalid)?;
-                if !shared_names.contains(&name) && !is_being_added(step, endpoints, &name) {
+                if is_being_added(step, endpoints, &name) {
+                    has_names_to_come = true;
+                } else if !shared_names.contains(&name) {
                     shared_names.push(name.clone());
                     zonal_names.insert(name, available.name.clone());
                 }
@@ -107,7 +111,8 @@ pub(in crate::plan) fn prepare(
         }
         shared_names.retain(|name| Some(name) != own.as_ref());
         let is_zone_kept = step.findings.is_deferred(policy, DriftKind::Zone);
-        let publication = Publication { spec, zone, shared_names, zonal_names, cluster_name: own, is_zone_kept };
+        let publication =
+            Publication { spec, zone, shared_names, zonal_names, cluster_name: own, is_zone_kept, has_names_to_come };
         publication.names().try_for_each(|name| check_allowed(step, name))?;
         // A new zone hides every other name beneath it from the VPC.
         if let Located::Missing(domain) = &publication.zone {

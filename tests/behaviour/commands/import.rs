@@ -29,8 +29,8 @@ async fn what_it_prints_is_previewed_adopted_and_edited_with_no_change_unasked()
         ..interface.with_private_dns(&service)
     };
     let gateway = Endpoint { policy, ..Endpoint::gateway(vpc_id, &s3, &[sandbox.vpc.main_route_table_id()]) };
-    let made =
-        [interface.tagged("Name", "My API: prod").tagged("team", "no: yes"), gateway].map(|it| aws.add_endpoint(it));
+    let made = [interface.tagged("Name", "My API: prod").tagged("team", "no: yes").tagged("on", "no"), gateway]
+        .map(|it| aws.add_endpoint(it));
 
     let printed = run(&sandbox, &cluster, &["import", "--vpc", vpc_id, "-n", NAMESPACE], &[]).await;
     assert_says(
@@ -41,6 +41,7 @@ async fn what_it_prints_is_previewed_adopted_and_edited_with_no_change_unasked()
             &format!("--tags Key={CONSENT},Value=true"),
             "name: my-api-prod",
             "name: s3",
+            r#""on": "no""#,
         ],
     );
     let manifests: Vec<Value> =

@@ -176,3 +176,36 @@ async fn what_cannot_work_is_refused_and_creates_nothing() {
     sandbox.assert_no_writes_for(A_WHILE).await;
     assert_eq!(sandbox.aws.count(Calls::writes()), 0);
 }
+
+#[tokio::test]
+async fn a_selected_vpc_does_not_bring_a_neighbours_tables_and_a_refused_policy_stalls() {
+    let sandbox = with_s3();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").start().await);
+    let neighbours = aws.add_cluster(&sandbox.vpc.id, "beta").route_table_ids;
+    let spec = Spec::gateway().with(json!({"vpc": {"autoDiscoverSubnets": true, "ids": [sandbox.vpc.id]}}));
+    let (object, status) = cluster.create_ready("s3", &spec).await;
+    routes(&sandbox, &cluster.nodes.route_table_ids, Some(&status.vpc_endpoint_id)).await;
+    routes(&sandbox, &neighbours, None).await;
+
+    object.patch_spec(json!({"policyDocument": json!({"Version": "2012-10-17"}).to_string()})).await;
+    let stalled = object.wait_until("the refusal", |now| now.is_true("Stalled") && !now.is_ready()).await;
+    stalled.assert_mentions("Stalled", "InvalidPolicyDocument");
+}
+
+#[tokio::test]
+async fn adopting_the_holder_takes_no_route_away() {
+    let sandbox = with_s3();
+    let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").start().await);
+    let tables = &cluster.nodes.route_table_ids;
+    let held = [tables[0].clone(), sandbox.vpc.main_route_table_id()];
+    let holder = aws.add_endpoint(Endpoint::gateway(&sandbox.vpc.id, &sandbox.service, &held).tagged(CONSENT, "true"));
+    let (object, first) = cluster.create_ready("s3", &Spec::gateway()).await;
+
+    object.patch_spec(json!({"adoptVpcEndpointId": holder.id})).await;
+    object.condition("Inherited", true, "DifferencesHeld").await;
+    sandbox.settles_for(A_WHILE).await;
+    routes(&sandbox, &tables[1..], Some(&first.vpc_endpoint_id)).await;
+
+    object.patch_spec(json!({"tags": {"team": "data"}})).await;
+    routes(&sandbox, tables, Some(&holder.id)).await;
+}

@@ -1,8 +1,9 @@
 //! Names for each availability zone, and `status.zones`.
 
+use sandbox::aws::EndpointState;
 use sandbox::status::Status;
 use sandbox::wait::eventually;
-use sandbox::{NAME, Sandbox, ZONE};
+use sandbox::{A_WHILE, NAME, Sandbox, ZONE};
 use serde_json::json;
 
 use super::{assert_at_rest, assert_rests_and_leaves_nothing, becomes, edit_record, records_in};
@@ -48,6 +49,25 @@ async fn each_zone_has_its_record_and_they_follow_the_subnets() {
     assert_eq!(object.status().await.zones[1]["id"], "usge1-az3");
     assert_eq!(probe.outages(), [""; 0]);
     assert_rests_and_leaves_nothing(&sandbox, &object, &before).await;
+}
+
+#[tokio::test]
+async fn old_names_stay_while_their_successors_wait_for_a_modification() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    let spec = sandbox.spec().route53().zone(json!({"record": {"zonalHostnames": ["{zone}"]}}));
+    let (object, status) = cluster.create_ready("api", &spec).await;
+    let records = records_in(&sandbox, &status);
+    sandbox.aws.configure(|aws| aws.pending = std::time::Duration::MAX);
+    sandbox.aws.set_endpoint_state(&status.vpc_endpoint_id, EndpointState::Pending);
+    object.wait_until("pending", |status| status.status == "pending").await;
+
+    edit_record(&object, json!({"zonalHostnames": ["*.{zoneId}"]})).await;
+    sandbox.settles_for(A_WHILE).await;
+    assert_eq!(records_in(&sandbox, &status), records);
+    sandbox.aws.set_endpoint_state(&status.vpc_endpoint_id, EndpointState::Available);
+    becomes(false, async || records_in(&sandbox, &status).iter().any(|it| it.contains("us-gov-east-1a"))).await;
+    assert!(leads_into_each_zone(&sandbox, &status, "CNAME"));
 }
 
 #[tokio::test]

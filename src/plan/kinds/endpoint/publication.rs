@@ -114,7 +114,7 @@ fn by_route53(cx: &Context<'_>, plan: &mut Steps<'_>, target: &Target<'_>, publi
         _ => kube_service::retire_except(cx, target.policy, &[]),
     });
     // An old name stays until the new one works, and the Services lead there.
-    if point_cluster_service(cx, plan, target, published.works) && service.is_ok() {
+    if point_cluster_service(cx, plan, target, published.works) && service.is_ok() && !publication.has_names_to_come {
         release_records(cx, plan, target, Some(publication));
     }
     published
