@@ -75,12 +75,12 @@ impl NodeWatch {
 
     fn summarize(&self) -> Nodes {
         if self.instance_ids.availability() == Availability::Forbidden {
-            return Nodes::default();
+            return Nodes { are_forbidden: true, ..Nodes::default() };
         }
         let nodes = self.instance_ids.all();
         let mut ids: Vec<String> = nodes.iter().filter_map(|(_, id)| id.clone()).collect();
         ids.sort();
-        Nodes { instance_ids: ids.into(), count: nodes.len() }
+        Nodes { instance_ids: ids.into(), count: nodes.len(), are_forbidden: false }
     }
 }
 

@@ -10,6 +10,7 @@ pub struct Nodes {
     pub instance_ids: Arc<[String]>,
     /// How many Nodes there are, counting those that are no EC2 instance, as on Fargate.
     pub count: usize,
+    pub are_forbidden: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

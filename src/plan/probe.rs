@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::conditions::{Conditions, condition};
 use super::input::{Goal, Input};
-use super::problem::{Good, Problem, Verdict};
+use super::problem::{Good, Problem, Verdict, reason};
 use super::sharing::{Shadow, shadowing};
 use crate::api::probe::ProbeSettings;
 use crate::api::values::{DnsName, ZoneId};
@@ -60,6 +60,10 @@ pub(crate) fn wanted(input: &Input<'_>, status: &VpcEndpointStatus) -> Wanted {
     let was_probed = conditions::find(&status.conditions, condition::REACHABLE).is_some();
     if !(was_probed || conditions::is_true(&status.conditions, condition::READY)) || status.vpc_id.is_empty() {
         return Wanted::Off;
+    }
+    if status.dns_names.is_empty() && conditions::is_true(&status.conditions, condition::READY) {
+        let problem = Problem::waiting(reason::NOT_PROBED, "spec.probe: the object publishes no name to probe");
+        return Wanted::Impossible(problem.with_fix("give its record a hostname").unverified());
     }
     let read = |query, filter| input.cloud.read_filtered(query, &[filter], Pace::Rare.into()).ok().map(|it| it.answer);
     let Some(Answer::Endpoints(endpoints)) = read(Query::Endpoints, By::Vpc.of(&status.vpc_id)) else {

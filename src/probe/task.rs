@@ -96,6 +96,10 @@ impl Task {
             let found = listed.get(id).filter(|interface| !interface.addresses.is_empty());
             found.map(|interface| Interface::clone(interface)).ok_or_else(|| {
                 let _ = read(Pace::Watchful.into());
+                // While subnets change, the endpoint and its interfaces are listed out of step.
+                if clock::now() < clock::plus(started, PATIENCE) {
+                    return Problem::loading();
+                }
                 Problem::waiting(reason::NOT_PROBED, format!("AWS lists no address for {id} yet"))
             })
         };

@@ -14,6 +14,8 @@ use sandbox::wait::{consistently, eventually};
 use sandbox::{API_VERSION, Cluster, ClusterBuilder, NAME, Sandbox};
 use serde_json::json;
 
+use crate::commands::assert_says;
+
 pub struct Scene {
     pub sandbox: Sandbox,
     pub network: Network,
@@ -228,4 +230,14 @@ async fn a_fleet_of_probes_costs_no_calls_or_writes_and_holds_up_no_new_object()
     eventually("two more rounds", async || network.queries() > queries + 2 * SIZE).await;
     consistently(Duration::from_secs(2), "the probes cost nothing", async || costs() == before).await;
     cluster.create_ready("new", &sandbox.spec().route53()).await;
+}
+
+#[tokio::test]
+async fn an_object_with_a_zone_and_no_hostname_says_that_it_has_nothing_to_probe() {
+    let scene = Scene::new().await;
+    let cluster = scene.cluster("alpha").start().await;
+    let object = cluster.create("api", &scene.spec().zone(json!({"domainName": sandbox::ZONE}))).await;
+    let status = object.wait_until("the condition", |status| status.condition("Reachable").is_some()).await;
+    status.assert_mentions("Reachable", "no name to probe");
+    assert_says(&cluster.operator.cli(&["explain", "api"]).await, 0, &["✓ node egress"]);
 }

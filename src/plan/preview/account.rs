@@ -55,6 +55,8 @@ pub(super) struct View<'a> {
     pub failure: RefCell<Option<Failure>>,
     /// The denial of a read that a plan can do without.
     pub skipped: RefCell<Option<Failure>>,
+    /// The denial of a read that only some plans need.
+    pub doubtful: RefCell<Option<Failure>>,
 }
 
 impl Cloud for View<'_> {
@@ -68,8 +70,11 @@ impl Cloud for View<'_> {
         {
             Some(Ok(answer)) => Ok(Snapshot { answer, as_of: Timestamp::MAX }),
             Some(Err(failure)) => {
-                let is_skipped = query.is_optional() && failure.class == Class::Denied;
-                let noted = if is_skipped { &self.skipped } else { &self.failure };
+                let noted = match (&query, failure.class) {
+                    (query, Class::Denied) if query.is_optional() => &self.skipped,
+                    (Query::VpcZones(_), Class::Denied) => &self.doubtful,
+                    _ => &self.failure,
+                };
                 noted.borrow_mut().get_or_insert_with(|| failure.clone());
                 Err(Unread::Failed(failure))
             }
@@ -101,6 +106,7 @@ impl DryRunAccount {
             lacking: RefCell::default(),
             failure: RefCell::default(),
             skipped: RefCell::default(),
+            doubtful: RefCell::default(),
         }
     }
 

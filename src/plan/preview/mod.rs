@@ -202,6 +202,10 @@ impl<'a> Preview<'a> {
                 return view.lacking.into_inner();
             }
             (object.failed_read, object.skipped_read) = (view.failure.into_inner(), view.skipped.into_inner());
+            let is_denied = plan.status.conditions.iter().any(|it| it.reason == super::reason::ACCESS_DENIED);
+            let noted =
+                if is_denied || plan.blocker.is_some() { &mut object.failed_read } else { &mut object.skipped_read };
+            *noted = noted.take().or(view.doubtful.into_inner());
             object.plans += 1;
             self.epoch += u64::from(self.cluster.note_plan(&key, &plan) && self.horizon == Horizon::EndState);
             if self.horizon == Horizon::Present {

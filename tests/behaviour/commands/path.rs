@@ -1,6 +1,6 @@
 //! `explain` finds what breaks a connection that is Ready, and agrees with the simulator's own verdict.
 
-use sandbox::aws::{Acl, Record, ResolverRule, Rule, Service, Subnet, Zone};
+use sandbox::aws::{Acl, EndpointState, Record, ResolverRule, Rule, Service, Subnet, Vpc, Zone};
 use sandbox::loopback::Listener;
 use sandbox::spec::Spec;
 use sandbox::status::Status;
@@ -145,6 +145,31 @@ async fn what_it_may_not_read_is_not_checked_and_never_ticked() {
         .aws
         .allow_only(&path.cluster.user.arn, &crate::install::iam::actions(&["endpoints", "route53", "diagnostics"]));
     assert!(!path.works(&[]).await.contains("not checked"));
+
+    path.cluster.apply_file("tests/behaviour/replacement/existing-rbac.yaml").await;
+    let access = path.cluster.service_account(sandbox::NAMESPACE, "existing").await;
+    let limited =
+        path.cluster.another_operator(|launch| (launch.access, launch.config_map) = (Some(access), false)).await;
+    assert_says(&limited.cli(&["explain", "api"]).await, 0, &["? node egress not checked: you may not list Nodes"]);
+}
+
+#[tokio::test]
+async fn a_zone_that_the_vpc_does_not_list_and_a_pending_endpoint_are_traced_too() {
+    let sandbox = Sandbox::new();
+    let shared = Zone::private(ZONE, &sandbox.aws.add_vpc(Vpc::new("10.1.0.0/16")).id);
+    let shared = sandbox.aws.add_zone(Zone { profile_vpc_ids: vec![sandbox.vpc.id.clone()], ..shared });
+    let spec = sandbox.spec().zone(json!({"id": shared.id, "viaProfile": true})).hostname("api");
+    let path = Path::new(sandbox, spec).await;
+    let Sandbox { aws, vpc, .. } = &path.sandbox;
+    aws.edit_vpc(&vpc.id, |it| it.resolver_rules = vec![ResolverRule::forward("example.net")]);
+    aws.configure(|aws| aws.pending = std::time::Duration::MAX);
+    aws.set_endpoint_state(&path.status.vpc_endpoint_id, EndpointState::Pending);
+    path.works(&["✓ Resolver rules", "✓ node egress"]).await;
+
+    let mut actions = crate::install::iam::actions(&["endpoints", "route53", "diagnostics"]);
+    actions.retain(|action| action != "route53:ListHostedZonesByVPC");
+    aws.allow_only(&path.cluster.user.arn, &actions);
+    path.works(&["✓ Resolver rules", "not checked", "ListHostedZonesByVPC"]).await;
 }
 
 #[tokio::test]

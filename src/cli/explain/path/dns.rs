@@ -19,6 +19,8 @@ pub struct Lookup<'a> {
     pub names: &'a [DnsName],
     /// Only the VPC's own resolver knows them.
     pub is_private: bool,
+    /// The object's private zone. The VPC's listing lacks one that comes through a Profile.
+    pub own_zone: Option<&'a DnsName>,
     /// The probe gets the right answer from the pod's name server.
     pub is_seen_to_resolve: bool,
 }
@@ -112,7 +114,7 @@ pub fn resolver_rules(lookup: &Lookup<'_>, rules: &[ResolverRule], zones: &Zones
         let Some(rule) = covering.max_by_key(|rule| (length(rule.domain.as_ref()), rule.forwards)) else { continue };
         let zone = match lookup.status.dns_path {
             Some(DnsPath::PrivateDns) => Some(without_wildcard(name)),
-            _ => most_specific(zones, name).map(|(zone, _)| zone.name.clone()),
+            _ => lookup.own_zone.or(most_specific(zones, name).map(|(zone, _)| &zone.name)).cloned(),
         };
         if rule.forwards && length(rule.domain.as_ref()) >= length(zone.as_ref()) {
             let domain = rule.domain.as_ref().map_or("every name", DnsName::as_str);

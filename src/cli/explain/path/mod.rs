@@ -19,7 +19,7 @@ use crate::aws::{Account, Reader};
 use crate::cli::examination::Examined;
 use crate::cli::fleet::{Fleet, read, retrying};
 use crate::cli::output::Health;
-use crate::model::{Answer, By, Endpoint, Failure, Pace, Query, Records, ZoneOwner, ZoneSummary};
+use crate::model::{Answer, By, Endpoint, Failure, Pace, Query, Records, State, ZoneOwner, ZoneSummary};
 use crate::plan::{Wanted, condition, probe, reason};
 
 /// One of the addresses that the nodes connect to. Where it could not be read, its whole subnet stands for it.
@@ -35,10 +35,15 @@ pub async fn check(fleet: &Fleet, examined: &Examined, account: &Account, listin
     if status.vpc_id.is_empty() {
         return None;
     }
-    let (is_private, records) = own_zone(account, status).await;
+    let (is_private, zone_name, records) = own_zone(account, status).await;
     let holders = names.iter().filter_map(|name| probe::holder_of(name, status, &listings.endpoints, &records));
+    let nameless =
+        listings.endpoints.get(&status.vpc_endpoint_id).filter(|_| names.is_empty() && !wanted.spec.is_gateway());
+    let holders = holders.chain(nameless.map(AsRef::as_ref));
     let holders: BTreeMap<&String, &Endpoint> = holders.map(|holder| (&holder.id, holder)).collect();
-    let holders: Vec<&Endpoint> = holders.into_values().filter(|holder| holder.serves()).collect();
+    // One that is being modified is pending, and serves meanwhile.
+    let holders: Vec<&Endpoint> =
+        holders.into_values().filter(|holder| matches!(holder.state, State::Available | State::Pending)).collect();
 
     let probed = conditions::find(&status.conditions, condition::REACHABLE).filter(|_| wanted.spec.probe.is_some());
     let resolves = probed.is_some_and(|it| {
@@ -48,6 +53,7 @@ pub async fn check(fleet: &Fleet, examined: &Examined, account: &Account, listin
         status,
         names: &names,
         is_private,
+        own_zone: zone_name.as_ref().filter(|_| is_private),
         is_seen_to_resolve: resolves && fleet.config.probe_resolver.is_none(),
     };
     let (mut links, of_nodes) = tokio::join!(
@@ -89,15 +95,15 @@ fn probe_fix(word: &str) -> &'static str {
     }
 }
 
-/// Whether only the VPC's own resolver knows the names, and the records of the object's zone.
-async fn own_zone(account: &Account, status: &VpcEndpointStatus) -> (bool, Arc<Records>) {
+/// Whether only the VPC's own resolver knows the names, and the name and records of the object's zone.
+async fn own_zone(account: &Account, status: &VpcEndpointStatus) -> (bool, Option<DnsName>, Arc<Records>) {
     if status.dns_path != Some(DnsPath::Route53) || status.hosted_zone_id.is_empty() {
-        return (status.dns_path == Some(DnsPath::PrivateDns), Arc::default());
+        return (status.dns_path == Some(DnsPath::PrivateDns), None, Arc::default());
     }
     let id = ZoneId::from_aws(&status.hosted_zone_id);
     match tokio::join!(read(account, Query::Zone(id.clone())), read(account, Query::Records(id))) {
-        (Ok(Answer::Zone(zone)), Ok(Answer::Records(records))) => (zone.is_private, records),
-        _ => (true, Arc::default()),
+        (Ok(Answer::Zone(zone)), Ok(Answer::Records(records))) => (zone.is_private, Some(zone.name.clone()), records),
+        _ => (true, None, Arc::default()),
     }
 }
 
@@ -192,10 +198,13 @@ async fn check_nodes(
         Err(failure) => vec![Link::unchecked(kind::ACL, failure)],
     });
     links.push(nodes.zones(&destinations, &listings.subnets));
-    if let Err(failure) = &instances {
-        // What was checked is only where the nodes probably are.
-        let passed = links.iter_mut().filter(|link| link.health == Health::Ok);
-        passed.for_each(|link| *link = Link::unchecked(link.kind, failure));
+    // Without the instances, what was checked is only where the nodes probably are.
+    for link in links.iter_mut().filter(|link| link.health == Health::Ok) {
+        if let Err(failure) = &instances {
+            *link = Link::unchecked(link.kind, failure);
+        } else if wanted.nodes.are_forbidden {
+            *link = Link::with(link.kind, Health::Unchecked, "not checked: you may not list Nodes");
+        }
     }
     links
 }
