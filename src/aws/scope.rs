@@ -1,6 +1,6 @@
 //! The shared reads of one account and region, and the tasks that repeat them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -141,11 +141,10 @@ impl Scope {
         if let Some(simulator) = &self.shared.simulator {
             return simulator.read(query, filters).await;
         }
-        let mut sessions: Vec<Arc<Session>> = self.sessions.lock().iter().filter_map(Weak::upgrade).collect();
-        sessions.retain(|session| caller.is_none_or(|caller| *caller == session.identity));
-        sessions.sort_by_cached_key(|session| !session.is_at_hand());
+        // The others are listed only once the first has failed, or each waiting read would hold every identity.
+        let mut sessions = VecDeque::from_iter(self.readers(caller).pop_front());
         let (mut first_failure, mut refusals) = (None, 0);
-        for session in sessions {
+        while let Some(session) = sessions.pop_front() {
             let failure = match session.unmetered("reading from AWS").await {
                 Err(failure) => failure,
                 Ok(_) => match read::fetch(&session, query, filters, lane, cache).await {
@@ -157,12 +156,24 @@ impl Scope {
                 },
             };
             self.sessions.lock().sort_by_key(|known| known.as_ptr() == Arc::as_ptr(&session));
-            first_failure.get_or_insert(failure);
+            if first_failure.is_none() {
+                first_failure = Some(failure);
+                sessions = self.readers(caller);
+                sessions.retain(|other| !Arc::ptr_eq(other, &session));
+            }
             if refusals == IDENTITIES_TRIED {
                 break;
             }
         }
         Err(first_failure.unwrap_or_else(|| Failure::new(Class::Queued, "reading from AWS", "no identity is in use")))
+    }
+
+    /// The identities that may make a read, in the order to try them.
+    fn readers(&self, caller: Option<&Identity>) -> VecDeque<Arc<Session>> {
+        let mut sessions: Vec<Arc<Session>> = self.sessions.lock().iter().filter_map(Weak::upgrade).collect();
+        sessions.retain(|session| caller.is_none_or(|caller| *caller == session.identity));
+        sessions.sort_by_cached_key(|session| !session.is_at_hand());
+        sessions.into()
     }
 
     fn label(&self, poller: &Poller) -> String {
