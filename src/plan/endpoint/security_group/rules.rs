@@ -15,9 +15,9 @@ use crate::plan::conditions::condition;
 use crate::plan::endpoint::audience::Audience;
 use crate::plan::endpoint::sharing::{self, RULES_PER_DIRECTION};
 use crate::plan::endpoint::step::{Context, Draft, status_part};
-use crate::plan::endpoint::tag_sets;
 use crate::plan::endpoint::target::{Target, Withheld};
 use crate::plan::endpoint::timer::Timer;
+use crate::plan::endpoint::{tag_sets, takeover};
 use crate::plan::engine::Outcome;
 use crate::plan::engine::memory::after;
 use crate::plan::problem::{Good, Problem, Verdict, listed, reason};
@@ -86,7 +86,12 @@ fn converge(
     let (kept, mut stale): (Vec<_>, Vec<_>) =
         ours.partition(|rule| own.permissions.contains(&rule.permission) || is_for_peers(rule));
     wanted::leave_inherited(step, target, &own, &mut stale, &mut missing)?;
-    rule_out_takeover(step, target, &stale)?;
+    let ledger = &step.previous.managed;
+    let is_known = |id| ledger.rule_ids.contains(id) || ledger.peer_rule_ids.contains(id);
+    if stale.iter().any(|rule| !rule.is_placeholder() && !is_known(&rule.id)) {
+        // A cluster that takes the group over adds its rules at once, and they can be listed before its tags are.
+        takeover::rule_out(step, target.inventory, Timer::UnknownRules)?;
+    }
     (step.status.rule_ids, step.status.peer_rule_ids) = (ids_of(&present, false), ids_of(&present, true));
     let others =
         present.iter().copied().filter(|it| !it.tags.by_operator() && it.permission.direction == Direction::Ingress);
@@ -107,9 +112,11 @@ fn converge(
         }
     }
     // New rules go in before old ones come out, unless there is no room for both.
-    if (added.is_ok() && (stale.is_empty() || !awaits_leaving_vpcs(step, target))) || found_full_at.is_some() {
-        revoke(step, group, &stale);
-    }
+    let is_due = |rule: &&Arc<Rule>| {
+        found_full_at.is_some() || (added.is_ok() && !is_needed_by_leaving_vpc(step, target, &rule.permission))
+    };
+    let due: Vec<_> = stale.iter().copied().filter(is_due).collect();
+    revoke(step, group, &due);
     added?;
     if !step.findings.is_deferred(target.policy, DriftKind::Rules) {
         relabel(step, &kept, &own.permissions);
@@ -141,23 +148,23 @@ fn converge(
     Ok(Firewall { group: group.clone(), access, lasting, withheld, admission, refuses_peers })
 }
 
-/// A cluster that takes the group over adds its rules at once, and they can be listed before its tags are.
-fn rule_out_takeover(cx: &Context<'_>, target: &Target<'_>, stale: &[&Arc<Rule>]) -> Verdict {
-    let ledger = &cx.previous.managed;
-    let is_known = |id| ledger.rule_ids.contains(id) || ledger.peer_rule_ids.contains(id);
-    if stale.iter().all(|rule| rule.is_placeholder() || is_known(&rule.id)) {
-        return Ok(());
-    }
-    target.inventory.refresh(cx, Pace::Routine.since(cx.let_settle(Timer::UnknownRules)?))
-}
-
 /// One edit can drop a Profile or a spoke together with its rule. Its clients need the rule until they lose the name.
-fn awaits_leaving_vpcs(cx: &Context<'_>, target: &Target<'_>) -> bool {
+fn is_needed_by_leaving_vpc(cx: &Context<'_>, target: &Target<'_>, rule: &Permission) -> bool {
     let (ledger, spec) = (&cx.previous.managed, &target.wanted.spec);
     let spokes = if let Ok(Dns::Route53(route53)) = &spec.dns { &route53.associations[..] } else { &[] };
     let is_leaving = ledger.profile_ids.iter().any(|id| !spec.profile_ids.contains(id))
         || ledger.associations.iter().any(|used| used.made && spokes.iter().all(|it| it.vpc_id != used.vpc_id));
-    is_leaving && !cx.has_come(after(cx.timer(Timer::VpcsLeaving), LONGEST_LEAVING))
+    let is_within_own_vpc = || match &rule.source {
+        Source::Cidr(block) => cx.vpc(&target.vpc_id).is_ok_and(|vpc| vpc.blocks.iter().any(|own| own.contains(block))),
+        Source::Group(id) => {
+            cx.groups(&[id], Pace::Routine).is_ok_and(|all| all.get(id).is_some_and(|it| it.vpc_id == target.vpc_id))
+        }
+        _ => false,
+    };
+    is_leaving
+        && rule.direction == Direction::Ingress
+        && !is_within_own_vpc()
+        && !cx.has_come(after(cx.timer(Timer::VpcsLeaving), LONGEST_LEAVING))
 }
 
 /// The rules, with each prefix list that can be read as its blocks.

@@ -10,7 +10,7 @@ mod tests;
 
 pub(super) use self::adoption::{adopt, take_up};
 pub(super) use self::inheritance::stop_deferring;
-pub(super) use self::ownership::{check_owner, may_remove};
+pub(super) use self::ownership::{check_owner, may_remove, rule_out};
 use super::drift::DriftPolicy;
 use super::input::Wanted;
 use super::inventory::{self, Inventory};

@@ -36,7 +36,7 @@ pub fn check_owner(
         let Some(rival) = Rival::find(cx, inventory) else {
             // A takeover marks the resource that speaks last, and its listing can be a period older than the others'.
             if resources(inventory).any(|(id, tags)| Rival::on(cx, id, tags).is_some()) {
-                inventory.refresh(cx, Pace::Routine.since(cx.let_settle(Timer::OtherOwner)?))?;
+                rule_out(cx, inventory, Timer::OtherOwner)?;
             }
             step.status.contest.take_if(|_| inventory.vpc_id().is_some());
             return Ok(());
@@ -56,6 +56,11 @@ pub fn check_owner(
         step.status.inherited.get_or_insert_with(|| inheritance::begin(cx, wanted, DriftKind::RULES.to_vec()));
         Err(rival.displace(step, inventory))
     })
+}
+
+/// For a sign that another cluster has just taken over. Waits for a listing that would show it to [`check_owner`].
+pub fn rule_out(cx: &Context<'_>, inventory: &Inventory, sign: Timer) -> Verdict {
+    inventory.refresh(cx, Pace::Routine.since(cx.let_settle(sign)?))
 }
 
 /// Whether deleting the object deletes the resources. One that was restored with its status takes them over first.
