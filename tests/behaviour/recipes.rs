@@ -69,3 +69,13 @@ async fn the_nodes_connect_through_every_recipe() {
         assert_eq!(aws.route_to(&s3, table).as_ref(), Some(&statuses["s3"].vpc_endpoint_id));
     }
 }
+
+#[tokio::test]
+async fn the_readmes_manifest_sends_calls_to_sts_over_privatelink() {
+    let sandbox = Sandbox::new();
+    let name = sandbox.aws.add_service(Service::aws("sts")).private_name.unwrap();
+    let cluster = sandbox.cluster("alpha").private_dns().start().await;
+    let (_, rest) = include_str!("../../README.md").split_once("```yaml\n").unwrap();
+    let objects = cluster.apply_yaml(rest.split_once("```").unwrap().0).await;
+    cluster.assert_reaches(&name, &objects[0].ready().await);
+}

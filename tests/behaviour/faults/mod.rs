@@ -2,6 +2,7 @@
 
 mod api_server;
 mod aws_errors;
+mod bad_items;
 mod bad_reads;
 mod batch;
 mod crash;

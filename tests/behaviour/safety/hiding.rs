@@ -37,6 +37,16 @@ async fn a_new_zone_does_not_hide_public_names() {
 }
 
 #[tokio::test]
+async fn public_zones_that_may_not_be_read_are_reported_as_not_checked() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.cluster("alpha").start().await;
+    sandbox.aws.deny(&cluster.user.arn, "route53:ListHostedZonesByName");
+    let (object, status) = cluster.create_ready("api", &sandbox.spec().route53()).await;
+    cluster.assert_reaches(NAME, &status);
+    assert!(object.event("PublicZonesNotChecked").await.message.unwrap().contains(ZONE));
+}
+
+#[tokio::test]
 async fn a_profiles_zone_is_used_and_stays_in_use_when_profiles_may_no_longer_be_read() {
     let sandbox = Sandbox::new();
     let (aws, cluster) = (&sandbox.aws, sandbox.cluster("alpha").start().await);
