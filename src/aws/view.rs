@@ -30,6 +30,8 @@ struct View<'a> {
 struct Touched {
     poller: Arc<Poller>,
     parts: BTreeMap<Filter, Pace>,
+    /// It was not only watched.
+    is_read: bool,
     /// Some part had to be waited for.
     is_waiting: bool,
 }
@@ -47,8 +49,8 @@ impl Reader {
         let touched = view.touched.into_inner();
         self.pollers.retain(|poller| touched.iter().all(|kept| !Arc::ptr_eq(&kept.poller, poller)));
         self.rest();
-        for Touched { poller, parts, is_waiting } in touched {
-            let (parts, lookups) = (parts.into_iter().collect(), lookups.clone());
+        for Touched { poller, parts, is_read, is_waiting } in touched {
+            let (parts, lookups) = (parts.into_iter().collect(), is_read.then(|| lookups.clone()));
             poller.subscribe(self.id, Some(Subscriber { parts, lookups, is_waiting, waker: self.waker.clone() }));
             self.pollers.push(poller);
         }
@@ -89,10 +91,20 @@ impl Drop for Reader {
 
 impl Cloud for View<'_> {
     fn answer(&self, query: Query, filters: &[Filter], need: Need) -> Result<Answer, Unread> {
+        self.touch(query, filters, need, true)
+    }
+
+    fn watch(&self, query: Query, filter: Filter, need: Need) {
+        let _ = self.touch(query, &[filter], need, false);
+    }
+}
+
+impl View<'_> {
+    fn touch(&self, query: Query, filters: &[Filter], need: Need, is_read: bool) -> Result<Answer, Unread> {
         let mut all = self.touched.borrow_mut();
         let index = all.iter().position(|touched| touched.poller.query == query).unwrap_or_else(|| {
             let poller = self.account.poller(query);
-            all.push(Touched { poller, parts: BTreeMap::new(), is_waiting: false });
+            all.push(Touched { poller, parts: BTreeMap::new(), is_read: false, is_waiting: false });
             all.len() - 1
         });
         let touched = &mut all[index];
@@ -100,8 +112,8 @@ impl Cloud for View<'_> {
         for filter in filters {
             touched.parts.entry(filter.clone()).and_modify(|pace| *pace = need.pace.min(*pace)).or_insert(need.pace);
         }
-        touched.is_waiting |= matches!(result, Err(Unread::Loading));
-
+        touched.is_read |= is_read;
+        touched.is_waiting |= is_read && matches!(result, Err(Unread::Loading));
         result
     }
 }

@@ -17,7 +17,7 @@ macro_rules! on_tables {
             (Answer::Vpcs($table), $(Answer::Vpcs($other))?) => Some($then),
             (Answer::Interfaces($table), $(Answer::Interfaces($other))?) => Some($then),
             (Answer::RouteTables($table), $(Answer::RouteTables($other))?) => Some($then),
-(Answer::Records($table), $(Answer::Records($other))?) => Some($then),
+            (Answer::Records($table), $(Answer::Records($other))?) => Some($then),
             (Answer::ServiceConfigurations($table), $(Answer::ServiceConfigurations($other))?) => Some($then),
             (Answer::Connections($table), $(Answer::Connections($other))?) => Some($then),
             _ => None,
@@ -92,6 +92,11 @@ pub enum Unread {
 pub trait Cloud {
     /// An answer that has at least what these filters select. Of any other row, absence proves nothing.
     fn answer(&self, query: Query, filters: &[Filter], need: Need) -> Result<Answer, Unread>;
+
+    /// Has it read, for a plan that does not depend on the answer.
+    fn watch(&self, query: Query, filter: Filter, need: Need) {
+        let _ = self.answer(query, &[filter], need);
+    }
 }
 
 impl dyn Cloud + '_ {

@@ -166,9 +166,8 @@ impl<T: Row> Table<T> {
 
     fn take_in(&mut self, id: &str, row: &Arc<T>) {
         self.missed.remove(id);
-        match self.rows.get_mut(id) {
-            // The parse cache keeps a row for as long as a table has it.
-            Some(before) if before == row => before.clone_from(row),
+        match self.rows.get(id) {
+            Some(before) if before == row => {}
             Some(before) => {
                 let mut followed = T::clone(row);
                 followed.follow(before);

@@ -72,14 +72,22 @@ pub fn cluster_key(cluster_id: &str) -> String {
     format!("{CLUSTER_PREFIX}{cluster_id}")
 }
 
-/// A resource's tags in one allocation: thousands of these stay in memory. XML cannot carry the NUL that separates them.
+/// A resource's tags in one allocation: thousands of these stay in memory. Before each key and value is its length, as
+/// one character, so that a search skips the text.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Tags(Box<str>);
 
 impl Tags {
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        let mut parts = self.0.split_terminator('\0');
-        std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
+        let mut rest = &*self.0;
+        let mut next = move || {
+            let mut characters = rest.chars();
+            let length = characters.next()? as usize;
+            let (text, after) = characters.as_str().split_at_checked(length)?;
+            rest = after;
+            Some(text)
+        };
+        std::iter::from_fn(move || Some((next()?, next()?)))
     }
 
     /// A resource's attributes to filter by: its tags' keys, and these.
@@ -204,9 +212,18 @@ impl From<&TagMap> for Tags {
 impl<'a> FromIterator<(&'a str, &'a str)> for Tags {
     fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(tags: I) -> Self {
         // Sorted, because AWS lists them in any order.
-        let sorted: BTreeMap<_, _> =
-            tags.into_iter().filter(|(key, value)| !key.contains('\0') && !value.contains('\0')).collect();
-        Self(sorted.into_iter().flat_map(|(key, value)| [key, "\0", value, "\0"]).collect::<String>().into())
+        let sorted: BTreeMap<_, _> = tags.into_iter().collect();
+        let length = |text: &str| char::from_u32(text.len().try_into().ok()?);
+        let mut packed = String::new();
+        for parts in sorted.into_iter().filter_map(|(key, value)| Some([(length(key)?, key), (length(value)?, value)]))
+        {
+            for (length, text) in parts {
+                packed.push(length);
+                packed.push_str(text);
+            }
+        }
+        // A copy, since shrinking in place would leave a hole behind each.
+        Self(packed.as_str().into())
     }
 }
 

@@ -25,7 +25,7 @@ const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Between bytes. A quiet watch is ended by the server after 290 s.
 const READ_TIMEOUT: Duration = Duration::from_secs(310);
 /// Each takes a TLS connection of its own.
-const REQUESTS_AT_ONCE: usize = 16;
+pub const REQUESTS_AT_ONCE: usize = 16;
 
 /// kube reopens a watch that ends without an error at once. So after a burst, each path is watched this rarely.
 const WATCH_INTERVAL: Duration = Duration::from_secs(5);

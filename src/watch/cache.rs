@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource};
@@ -9,7 +10,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 
 use super::{Observer, PAGE_SIZE, Update, Watch};
-use crate::model::{Availability, Key, key_of};
+use crate::model::{Availability, Key, key as digest, key_of};
 
 /// A failure never empties it: unless it is [`Availability::Listed`], it holds what was last seen, and an object's
 /// absence proves nothing.
@@ -20,10 +21,11 @@ pub struct Cache<T> {
 
 pub struct Contents<T> {
     pub availability: Availability,
-    pub objects: BTreeMap<Key, T>,
+    pub objects: BTreeMap<Arc<Key>, T>,
     /// What an object can be found by.
     labels: fn(&T) -> Vec<String>,
-    index: BTreeSet<(String, Key)>,
+    /// By each label's digest.
+    index: BTreeSet<(u64, Arc<Key>)>,
     /// The listing so far. `None` is as in `objects`, so that a fleet is not in memory twice.
     listing: BTreeMap<Key, Option<T>>,
 }
@@ -62,18 +64,18 @@ impl<T: Clone + PartialEq> Cache<T> {
     }
 
     pub fn all(&self) -> Vec<(Key, T)> {
-        self.contents.lock().objects.iter().map(|(key, object)| (key.clone(), object.clone())).collect()
+        self.contents.lock().objects.iter().map(|(key, object)| (Key::clone(key), object.clone())).collect()
     }
 
     pub fn in_namespace(&self, namespace: &str) -> Vec<T> {
         let contents = self.contents.lock();
-        let from_there = contents.objects.range((namespace.to_owned(), String::new())..);
-        from_there.take_while(|((candidate, _), _)| candidate == namespace).map(|(_, object)| object.clone()).collect()
+        let from_there = contents.objects.range::<Key, _>((namespace.to_owned(), String::new())..);
+        from_there.take_while(|(key, _)| key.0 == namespace).map(|(_, object)| object.clone()).collect()
     }
 
     pub fn labelled(&self, label: &str) -> Vec<T> {
-        let contents = self.contents.lock();
-        let entries = contents.index.range((label.to_owned(), Key::default())..).take_while(|(it, _)| it == label);
+        let (contents, label) = (self.contents.lock(), digest(label));
+        let entries = contents.index.range((label, Arc::default())..).take_while(|(it, _)| *it == label);
         entries.filter_map(|(_, key)| contents.objects.get(key).cloned()).collect()
     }
 
@@ -102,13 +104,13 @@ impl<T> Contents<T> {
     }
 
     fn put(&mut self, key: &Key, object: Option<T>) -> Option<T> {
-        let earlier = self.objects.remove(key);
+        let (earlier, key) = (self.objects.remove(key), Arc::new(key.clone()));
         for label in earlier.iter().flat_map(self.labels) {
-            self.index.remove(&(label, key.clone()));
+            self.index.remove(&(digest(label), key.clone()));
         }
         if let Some(object) = object {
-            self.index.extend((self.labels)(&object).into_iter().map(|label| (label, key.clone())));
-            self.objects.insert(key.clone(), object);
+            self.index.extend((self.labels)(&object).into_iter().map(|label| (digest(label), key.clone())));
+            self.objects.insert(key, object);
         }
         earlier
     }
@@ -146,7 +148,8 @@ impl<T: PartialEq> Contents<T> {
     /// Says whether anything differs. A quiet watch expires now and then, and its fresh listing must not wake a fleet.
     fn finish_listing(&mut self) -> bool {
         let listing = std::mem::take(&mut self.listing);
-        let gone: Vec<Key> = self.objects.keys().filter(|key| !listing.contains_key(*key)).cloned().collect();
+        let gone: Vec<Key> =
+            self.objects.keys().map(Arc::as_ref).filter(|key| !listing.contains_key(*key)).cloned().collect();
         let changed = listing.into_iter().filter(|(_, changed)| changed.is_some());
         let changes =
             gone.into_iter().map(|key| (key, None)).chain(changed).map(|(key, object)| self.put(&key, object)).count();

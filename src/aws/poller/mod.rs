@@ -44,9 +44,9 @@ pub(super) struct Poller {
 
 pub(super) struct Subscriber {
     pub parts: Box<[(Filter, Pace)]>,
-    /// The rows whose change wakes it.
-    pub lookups: Lookups,
-    /// It is to be woken by the next read, changed or not.
+    /// The rows whose change wakes it. `None` if it only sets the pace, so that no answer could change its plan.
+    pub lookups: Option<Lookups>,
+    /// It is to be woken by the next read of any of its parts, changed or not.
     pub is_waiting: bool,
     pub waker: Arc<Notify>,
 }
@@ -275,7 +275,8 @@ impl Poller {
             }
         };
         state.last = Some(attempt);
-        for subscriber in state.subscribers.values().filter(|it| it.is_waiting || changed.concerns(it)) {
+        let awaited = |it: &Subscriber| it.is_waiting && it.parts.iter().any(|(filter, _)| asked.contains(filter));
+        for subscriber in state.subscribers.values().filter(|it| awaited(it) || changed.concerns(it)) {
             subscriber.waker.notify_one();
         }
     }
@@ -292,10 +293,10 @@ pub(super) fn is_refusal(failure: &Failure) -> bool {
 
 impl Changed {
     fn concerns(&self, subscriber: &Subscriber) -> bool {
-        match self {
+        subscriber.lookups.as_ref().is_some_and(|lookups| match self {
             Self::Everything => true,
-            Self::Rows(rows) => subscriber.lookups.include_any(rows),
-        }
+            Self::Rows(rows) => lookups.include_any(rows),
+        })
     }
 }
 

@@ -14,10 +14,7 @@ fn poller(paces: &[Pace]) -> Poller {
 
 fn follow(poller: &Poller, id: u64, filter: Filter, pace: Pace) {
     let parts = [(filter, pace)].into();
-    poller.subscribe(
-        id,
-        Some(Subscriber { parts, lookups: Lookups::default(), is_waiting: false, waker: Arc::default() }),
-    );
+    poller.subscribe(id, Some(Subscriber { parts, lookups: None, is_waiting: false, waker: Arc::default() }));
 }
 
 async fn next_load(poller: &Poller) -> Filters {
@@ -124,4 +121,27 @@ async fn a_read_of_another_part_does_not_confirm_a_write() {
     assert!(!confirmation.is_confirmed());
     poll(&poller, Some(&[])).await;
     assert!(confirmation.is_confirmed());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_wakes_only_those_whose_plan_it_can_change() {
+    let poller = poller(&[]);
+    let subscribe = |id, name: &str, is_read: bool| {
+        let (parts, waker) = ([(By::Name.of(name), Pace::Routine)].into(), Arc::<Notify>::default());
+        let lookups = is_read.then(Lookups::default);
+        poller.subscribe(id, Some(Subscriber { parts, lookups, is_waiting: is_read, waker: waker.clone() }));
+        waker
+    };
+    let is_woken = |waker: &Notify| futures::FutureExt::now_or_never(waker.notified()).is_some();
+    let (reader, watcher) = (subscribe(0, "a", true), subscribe(1, "a", false));
+    poll(&poller, Some(&[])).await;
+    assert_eq!([&reader, &watcher].map(|it| is_woken(it)), [true, false]);
+
+    let early = subscribe(2, "b", true);
+    let asked = next_load(&poller).await;
+    let late = subscribe(3, "c", true);
+    poller.finish(&asked, clock::now(), Ok(Answer::Groups(Arc::default())));
+    assert_eq!([&early, &late].map(|it| is_woken(it)), [true, false]);
+    poll(&poller, Some(&[])).await;
+    assert!(is_woken(&late));
 }

@@ -68,5 +68,6 @@ impl Writes {
     /// Forgets the old ones that no read will show.
     pub fn expire(&mut self, now: Timestamp, is_read: impl Fn(&Filter) -> bool) {
         self.0.retain(|write| now < write.until || write.shown_by.iter().any(&is_read));
+        self.0.shrink_to(2 * self.0.len());
     }
 }

@@ -1,6 +1,5 @@
 //! The one way to AWS, beneath the limiter and the batcher. The SDK is one transport, and the simulation another.
 
-use std::any::Any;
 use std::time::Duration;
 
 use aws_credential_types::Credentials;
@@ -35,7 +34,7 @@ pub trait Transport: Send + Sync {
     fn write<'a>(&'a self, permit: Permit<'a>, actions: &'a [Action]) -> Reply<'a, Receipt>;
 }
 
-pub type Notes = Option<Box<dyn Any + Send + Sync>>;
+pub type Notes = Option<String>;
 
 /// As whom a read is made, and how urgently.
 #[derive(Clone, Copy)]

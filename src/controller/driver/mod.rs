@@ -11,6 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use tokio::sync::Semaphore;
 
 use self::queue::WorkQueue;
 use self::worker::ObjectWorker;
@@ -21,6 +22,7 @@ use crate::aws::{Aws, Surroundings};
 use crate::clock;
 use crate::cluster::Affected;
 use crate::model::Key;
+use crate::operator::client::REQUESTS_AT_ONCE;
 use crate::operator::{Context, Controller, Metrics};
 
 /// What every object's task shares.
@@ -29,6 +31,8 @@ struct Driver<R> {
     reconciler: R,
     /// Until then, an earlier process may have been writing.
     started: Timestamp,
+    /// One failed read can change every object's status, and a request that waits holds far more memory than a plan.
+    status_turns: Semaphore,
 }
 
 pub const fn controller<R: Reconciler>() -> Controller {
@@ -45,7 +49,8 @@ pub const fn controller<R: Reconciler>() -> Controller {
 pub async fn run<R: Reconciler>(ctx: Arc<Context>, connect: impl AsyncFnOnce(Arc<dyn Surroundings>, Metrics) -> Aws) {
     let shared = ctx.shared(Shared::new(&ctx, connect)).await;
     let reconciler = R::new(Dependencies { namespace: ctx.served_namespace(), ..shared.dependencies.clone() });
-    let driver = Rc::new(Driver { ctx: ctx.clone(), reconciler, started: clock::now() });
+    let status_turns = Semaphore::new(REQUESTS_AT_ONCE);
+    let driver = Rc::new(Driver { ctx: ctx.clone(), reconciler, started: clock::now(), status_turns });
     let queue = WorkQueue::default();
     let wake = |key: &Key| queue.wake(key, |waker| ObjectWorker::new(driver.clone(), key.clone(), waker));
     let has_started = Cell::new(false);

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::Driver;
 use crate::api::managed::Managed;
+use crate::clock;
 use crate::cluster::clipped::{self, Clipped};
 use crate::controller::reconciler::{Reconciler, StatusOf};
 use crate::operator::client::status_code;
@@ -58,6 +59,7 @@ impl<R: Reconciler> Driver<R> {
         if object.status() == Some(status) {
             return Ok(());
         }
+        let _turn = Box::pin(clock::in_queue(self.status_turns.acquire())).await;
         let operations = json!([
             {"op": "test", "path": "/metadata/uid", "value": object.uid()},
             {"op": "add", "path": "/status", "value": status},

@@ -288,6 +288,10 @@ fn read_ahead(cx: &Context<'_>, wanted: &Wanted) {
     {
         cx.watch(Query::Profiles(cx.previous.vpc_id.clone()), cx.since_edit(Pace::Rare));
     }
+    let group_id = &cx.previous.security_group_id;
+    if cx.groups(&[], Pace::Routine).is_ok_and(|listed| listed.get(group_id).is_some()) {
+        cx.watch_part(Query::Rules, By::Group.of(group_id), Pace::Rare);
+    }
     route53::read_ahead(cx);
 }
 

@@ -56,7 +56,7 @@ impl<K: Planned> Context<'_, K> {
     }
 
     pub fn watch_part(&self, query: impl Into<Query>, filter: Filter, need: impl Into<Need>) {
-        let _ = self.input.cloud.answer(query.into(), &[filter], need.into());
+        self.input.cloud.watch(query.into(), filter, need.into());
     }
 
     /// A read from after the spec's last edit: what the editor made just before is in it.

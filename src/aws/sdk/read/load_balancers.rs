@@ -9,7 +9,7 @@ use crate::model::{Call, Class, LoadBalancer};
 
 /// One name a call, since an unknown one would fail the call for the others. `notes` keep its true spelling.
 pub async fn find(mut from: Pages<'_>, name: &str, hostname: Option<&str>, notes: &mut Notes) -> Read<LoadBalancer> {
-    let name = notes.as_ref().and_then(|it| it.downcast_ref::<String>()).map_or(name, String::as_str);
+    let name = notes.as_deref().unwrap_or(name);
     let is_it = |it: &sdk::LoadBalancer| {
         hostname.is_none_or(|wanted| it.dns_name().is_some_and(|it| it.eq_ignore_ascii_case(wanted)))
     };
@@ -34,7 +34,7 @@ pub async fn find(mut from: Pages<'_>, name: &str, hostname: Option<&str>, notes
     else {
         return Err(from.gone());
     };
-    *notes = Some(Box::new(name.to_owned()));
+    *notes = Some(name.to_owned());
     let line = from.then(Call::DescribeTags).next().await?;
     let tagged = line.send(line.load_balancing().describe_tags().resource_arns(arn).send()).await?;
     let tags = tagged.tag_descriptions().iter().flat_map(|description| description.tags());
