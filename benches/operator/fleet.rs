@@ -51,10 +51,8 @@ pub async fn thousand(run: &Run<'_>) {
 
 pub async fn five_thousand(run: &Run<'_>) {
     let fleet = Fleet::settled(run, Shape::OneZone, 5000).await;
-    // Not during the short scenarios' own start.
-    sleep(Duration::from_secs(30)).await;
     fleet.cluster.operator.start().await;
-    sleep(SETTLED).await;
+    fleet.passes_end().await;
     fleet.rest().await;
     fleet.rest_beside_changes().await;
     run.record(Figure::PeakMemory, fleet.usage().peak_mebibytes);
@@ -122,6 +120,18 @@ impl<'a> Fleet<'a> {
         self.run.list_calls(&self.sandbox);
         let broken = self.members.iter().find_map(|member| self.cluster.connection(&member.dns_name()).err());
         assert_eq!(broken, None, "the takeover broke a connection");
+    }
+
+    /// Waits out the work of a start, which takes as long as the other scenarios let it.
+    async fn passes_end(&self) {
+        let mut earlier = None;
+        loop {
+            sleep(SETTLED).await;
+            let passes = self.cluster.operator.metrics().await.value("reconciles_total", &[("outcome", "success")]);
+            if passes.is_some() && passes == std::mem::replace(&mut earlier, passes) {
+                return;
+            }
+        }
     }
 
     async fn rest(&self) {

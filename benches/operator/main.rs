@@ -106,6 +106,10 @@ impl Scenario {
         column == Column::Ours || !matches!(self, Self::LargeFleet | Self::Hypershift | Self::Hub | Self::Soak)
     }
 
+    fn is_large(self) -> bool {
+        matches!(self, Self::Fleet | Self::LargeFleet | Self::Hypershift | Self::Hub)
+    }
+
     async fn measure(self, run: Run<'_>, options: &Options) {
         match self {
             Self::PrivateDns => creation::private_dns(&run).await,

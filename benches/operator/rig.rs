@@ -17,6 +17,8 @@ use crate::usage::Usage;
 const LATENCY: Duration = Duration::from_millis(20);
 const SCRAPE_INTERVAL: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(50);
+/// For the small scenarios to be timed in, since a large one keeps the cores busy as it starts.
+const HEAD_START: Duration = Duration::from_secs(90);
 /// What takes longer than this is reported as not happening.
 pub const PATIENCE: Duration = Duration::from_mins(25);
 
@@ -115,6 +117,9 @@ impl Run<'_> {
     pub async fn wait_for_the_others(&self) {
         self.say("set up");
         self.track.starting_line.wait().await;
+        if self.scenario.is_large() {
+            tokio::time::sleep(HEAD_START).await;
+        }
     }
 }
 
